@@ -1,0 +1,1 @@
+"""Tables, analyst views, bulk loading and the private server."""

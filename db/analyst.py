@@ -1,0 +1,77 @@
+"""The read-only role, which sees the `analytics` views and nothing else."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sqlalchemy import Connection, Engine
+from sqlalchemy.exc import DataError, DBAPIError, InternalError, NotSupportedError, ProgrammingError
+
+from db.connection import run
+from db.errors import BarometerError, InputError
+
+ROLE = "barometer_analyst"
+FETCH_ROWS = 10_000
+
+
+def grant_views(conn: Connection) -> None:
+    try:
+        run(
+            conn,
+            f"""DO $$ BEGIN
+                    IF to_regrole('{ROLE}') IS NULL THEN CREATE ROLE {ROLE} NOLOGIN; END IF;
+                    -- From PostgreSQL 16 on, a role's creator is a member that cannot switch to it.
+                    BEGIN
+                        SET LOCAL ROLE {ROLE};
+                        RESET ROLE;
+                    EXCEPTION WHEN insufficient_privilege THEN
+                        GRANT {ROLE} TO CURRENT_USER;
+                    END;
+                END $$""",
+        )
+    except ProgrammingError:
+        raise BarometerError(
+            "The database user may not create the analysts' role. Have an administrator run: "
+            f"CREATE ROLE {ROLE}; GRANT {ROLE} TO {conn.engine.url.username};"
+        ) from None
+    run(
+        conn,
+        f"""GRANT USAGE ON SCHEMA analytics TO {ROLE};
+            GRANT SELECT ON ALL TABLES IN SCHEMA analytics TO {ROLE}""",
+    )
+
+
+@contextmanager
+def as_analyst(engine: Engine) -> Iterator[Connection]:
+    with engine.connect() as conn:
+        run(conn, f"SET TRANSACTION READ ONLY; SET LOCAL ROLE {ROLE}; SET LOCAL search_path = analytics")
+        yield conn
+
+
+@contextmanager
+def ask(engine: Engine, query: str) -> Iterator[tuple[list[str], Iterator[tuple[Any, ...]]]]:
+    """Stream the columns and rows of one query of the user's."""
+    with as_analyst(engine) as conn:
+        try:
+            # OPEN takes exactly one query, so nothing can follow it and shed the role.
+            run(conn, "SELECT set_config('barometer.query', %(query)s, true)", query=query)
+            run(
+                conn,
+                """DO $$ DECLARE answer refcursor := 'answer';
+                   BEGIN OPEN answer NO SCROLL FOR EXECUTE current_setting('barometer.query'); END $$""",
+            )
+            first = run(conn, f"FETCH {FETCH_ROWS} FROM answer")
+            yield list(first.keys()), _rows(conn, list(map(tuple, first)))
+        except (ProgrammingError, DataError, InternalError, NotSupportedError) as error:
+            raise InputError(_explain(error)) from None
+
+
+def _rows(conn: Connection, chunk: list[tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
+    while chunk:
+        yield from chunk
+        chunk = list(map(tuple, run(conn, f"FETCH {FETCH_ROWS} FROM answer")))
+
+
+def _explain(error: DBAPIError) -> str:
+    cause = str(error.orig).splitlines()[0]
+    return f"The query failed: {cause}. Give one SELECT on the views that `SELECT * FROM codebook` lists."

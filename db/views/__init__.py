@@ -1,0 +1,39 @@
+"""The `analytics` views. They are installed from these definitions whenever the definitions change.
+
+PostgreSQL can only append columns to a view, so any other change of shape needs a migration that drops it.
+"""
+
+import hashlib
+
+from sqlalchemy import Connection
+
+from db.analyst import grant_views
+from db.connection import run
+from db.views import derived, observations, results
+from db.views.definition import Column, View
+
+CODEBOOK = View(
+    "codebook",
+    "A row for each column of each view.",
+    [
+        Column("c.relname::text AS view", "The view."),
+        Column("a.attname::text AS column", "The column."),
+        Column("format_type(a.atttypid, NULL) AS type", "Its SQL type."),
+        Column(r"substring(comment FROM '\[(.*)\]$') AS unit", "Its unit."),
+        Column(r"regexp_replace(comment, ' \[.*\]$', '') AS description", "What it holds."),
+        Column("a.attnum::integer AS position", "Its place in the view."),
+    ],
+    """FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid, col_description(c.oid, a.attnum) comment
+       WHERE c.relnamespace = 'analytics'::regnamespace AND a.attnum > 0 ORDER BY c.relname, a.attnum""",
+)
+VIEWS = [*observations.VIEWS, *results.VIEWS, CODEBOOK]
+_SCRIPT = ";\n".join([*derived.STATEMENTS, *(line for view in VIEWS for line in view.statements())])
+
+
+def digest() -> str:
+    return hashlib.sha256(_SCRIPT.encode()).hexdigest()
+
+
+def install(conn: Connection) -> None:
+    run(conn, _SCRIPT)
+    grant_views(conn)

@@ -1,0 +1,187 @@
+"""Analysts' views of what was observed. They are current without an ETL run."""
+
+from db.views.definition import Column, View
+from db.views.shared_columns import (
+    COUNTS,
+    PAGE_ID,
+    PARLGOV_ID,
+    PARTY,
+    PARTY_ID,
+    PLATFORM,
+    POST_ID,
+    SCALE,
+    SIMULATED,
+)
+from db.vocabulary import DEFAULT_POSITION_SET
+
+PARTIES = View(
+    "parties",
+    "A row for each party, with today's position in the set that the last ETL run used.",
+    [
+        PARTY_ID,
+        PARLGOV_ID,
+        PARTY[0],
+        Column("party.name", "The party's name, in English where the source has one."),
+        Column("party.short_name", "Its abbreviation."),
+        Column("party.native_name", "Its name in its own language."),
+        Column("position.left_right", "Position from left to right.", SCALE),
+        Column(
+            """CASE WHEN left_right < 1.5 THEN 'far left' WHEN left_right < 3.5 THEN 'left'
+                    WHEN left_right < 5 THEN 'centre-left' WHEN left_right < 6.5 THEN 'centre-right'
+                    WHEN left_right < 8.5 THEN 'right' WHEN left_right <= 10 THEN 'far right'
+               END AS ideology_group""",
+            "One of six groups, cut at 1.5, 3.5, 5, 6.5 and 8.5.",
+        ),
+        Column("position.source AS position_source", "Where the position comes from."),
+        Column("party.active_from", "The day it was founded, if known."),
+        Column("party.active_until", "The day it was dissolved or merged, if known."),
+    ],
+    f"""FROM core.parties party LEFT JOIN core.set_positions position
+        ON position.party_id = party.party_id AND valid_from <= current_date AND current_date < valid_until
+        AND position_set = coalesce(
+            (SELECT position_set FROM results.runs ORDER BY run_id DESC LIMIT 1), '{DEFAULT_POSITION_SET}')""",
+)
+
+PAGES = View(
+    "pages",
+    "A row for each page that we follow, with what its last visit found.",
+    [
+        PAGE_ID,
+        PLATFORM,
+        *PARTY,
+        Column("x.handle", "The handle in our entry."),
+        Column("array_to_string(x.account_ids, ' ') AS account_ids", "The platform's ids in our entry."),
+        Column("x.status", "unchecked, verified, conflict (visits are not counted) or disabled."),
+        Column("found.name AS found_name", "The name that the last visit found."),
+        Column("found.handle AS found_handle", "The handle that it found."),
+        Column("array_to_string(found.account_ids, ' ') AS found_ids", "The ids that it found."),
+        Column("found.followers", "The followers that it found.", "count"),
+        Column("visit.started_at AS visited_at", "The time of the last visit."),
+        Column("visit.outcome", "How that visit ended."),
+        Column("x.note", "What conflicts, or what changed."),
+        Column("lower(x.valid) AS counted_from", "The page counts for the party from this time."),
+        Column("upper(x.valid) AS counted_until", "It counts until this time."),
+    ],
+    """FROM core.pages x JOIN core.parties party USING (party_id)
+       LEFT JOIN LATERAL (
+           SELECT r.* FROM core.page_readings r JOIN core.batches b USING (batch_id)
+           WHERE r.page_id = x.page_id AND b.retired IS NULL ORDER BY read_at DESC, batch_id DESC LIMIT 1
+       ) found ON true
+       LEFT JOIN LATERAL (
+           SELECT * FROM core.batches b WHERE b.page_id = x.page_id AND route IN ('page', 'graph')
+           ORDER BY started_at DESC, batch_id DESC LIMIT 1
+       ) visit ON true""",
+)
+
+PUBLISHED_AT = Column("x.published_at", "When the post was published.")
+POSTS = View(
+    "posts",
+    "A row for each post of a counted page.",
+    [
+        PLATFORM,
+        POST_ID,
+        *PARTY,
+        PAGE_ID,
+        PUBLISHED_AT,
+        Column("x.kind", "status, photo, video, link, share, or the source's own word."),
+        Column("x.text", "What the party wrote."),
+        Column("x.url", "The post's address. Facebook changes these, so never use it as a key."),
+        Column("x.link", "The outside address that the post points to."),
+        Column("x.shared_post_id", "The id of the original, if this post shares one."),
+        *COUNTS,
+        Column("x.source", "The source of the reading that gave the reactions."),
+        Column("x.read_age_hours", "The post's age at that reading; NULL if a file did not say.", "hours"),
+        Column("x.settled", "False: the counts are early or missing, and no feature uses them."),
+        Column("x.exact", "False if any count was shown abbreviated, such as 5.9K."),
+        Column("x.deleted_at", "When the post was found to be deleted or restricted."),
+        SIMULATED,
+    ],
+    """FROM core.posts x JOIN core.counted_pages page USING (page_id) JOIN core.parties party USING (party_id)
+       WHERE page.valid @> x.published_at""",
+)
+
+ORIGIN = [
+    Column("batch.source", "The service or file format that it came from."),
+    Column("batch.route", "page, plugin, permalink, graph or file."),
+    Column("batch.batch_id", "The fetch or import that brought it."),
+]
+READ_AT = Column("x.read_at", "When it was read; NULL if a file did not say.")
+READINGS = View(
+    "readings",
+    "A row for each reading of a post.",
+    [
+        PLATFORM,
+        POST_ID,
+        *PARTY,
+        READ_AT,
+        Column(
+            "date_part('epoch', x.read_at - x.published_at) / 3600 AS age_hours", "Its age then.", "hours"
+        ),
+        *COUNTS,
+        Column("x.rounded IS NULL AS exact", "False if any count was shown abbreviated."),
+        *ORIGIN,
+        SIMULATED,
+    ],
+    """FROM core.readings x JOIN core.batches batch USING (batch_id)
+       JOIN core.counted_pages page ON page.page_id = x.page_id JOIN core.parties party USING (party_id)
+       WHERE batch.retired IS NULL AND page.valid @> x.published_at""",
+)
+
+PAGE_READINGS = View(
+    "page_readings",
+    "A row for each reading of a page's own figures.",
+    [
+        Column("page.platform", PLATFORM.description),
+        PAGE_ID,
+        *PARTY,
+        READ_AT,
+        Column("x.followers", "Followers.", "count"),
+        Column("x.followers_exact", "False if they were shown abbreviated."),
+        Column("x.page_likes", "Likes of the page.", "count"),
+        Column("x.page_likes_exact", "False if they were shown abbreviated."),
+        Column("x.talking_about", "Facebook's 'talking about this'.", "count"),
+        *ORIGIN,
+        SIMULATED,
+    ],
+    """FROM core.page_readings x JOIN core.batches batch USING (batch_id)
+       JOIN core.counted_pages page ON page.page_id = x.page_id JOIN core.parties party USING (party_id)
+       WHERE batch.retired IS NULL AND x.matches AND page.valid @> x.read_at""",
+)
+
+COVERAGE = View(
+    "coverage",
+    "A row for each page and stretch of time between its first and last coverage.",
+    [
+        Column("page.platform", PLATFORM.description),
+        PAGE_ID,
+        Column("page.handle", "The page's handle."),
+        *PARTY,
+        Column("x.starts_at", "The start of the stretch."),
+        Column("x.ends_at", "Its end, which is not part of it."),
+        Column("x.reason IS NULL AS complete", "True if all of the page's posts in it are known."),
+        Column(
+            "x.reason",
+            "Why not: overflow (more posts than a visit shows), unresolved_sighting, not_visited, "
+            "or how the visits failed.",
+        ),
+        Column(
+            """CASE WHEN x.reason IS NULL THEN (
+                   SELECT string_agg(DISTINCT i.basis, ', ')
+                   FROM core.intervals i JOIN core.batches b USING (batch_id)
+                   WHERE i.page_id = x.page_id AND b.retired IS NULL
+                     AND i.during && tstzrange(x.starts_at, x.ends_at)) END AS basis""",
+            "How we know: observed by a visit, stated by the user, or assumed from a file's span.",
+        ),
+        SIMULATED,
+    ],
+    """FROM (
+           SELECT page_id, lower(span) AS starts_at, upper(span) AS ends_at, NULL AS reason
+           FROM core.pages p, unnest(p.covered - (
+               SELECT coalesce(range_agg(tstzrange(published_at, published_at + interval '1 second')), '{}')
+               FROM core.open_sightings s WHERE s.page_id = p.page_id)) span
+           UNION ALL SELECT page_id, starts_at, ends_at, reason FROM core.gaps
+       ) x JOIN core.pages page USING (page_id) JOIN core.parties party USING (party_id)
+       WHERE page.status <> 'disabled'""",
+)
+
+VIEWS = [PARTIES, PAGES, POSTS, READINGS, PAGE_READINGS, COVERAGE]

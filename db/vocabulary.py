@@ -1,0 +1,37 @@
+"""The names and constants that the collector, the ETL and the views have to agree on."""
+
+from datetime import timedelta
+
+SETTLING_AGE = timedelta(hours=48)
+REREAD_HORIZON = timedelta(days=30)  # a post that could not be read by this age stays unsettled
+
+# Facebook's name for each reaction, and our column.
+REACTION_TYPES = {
+    "like": "likes",
+    "love": "loves",
+    "care": "cares",
+    "haha": "hahas",
+    "wow": "wows",
+    "sad": "sads",
+    "angry": "angrys",
+}
+ENGAGEMENT = ("reactions", "comments", "shares", "views")
+COUNTS = (*ENGAGEMENT, "plays", *REACTION_TYPES.values())
+
+STATISTICS = ("total", "mean", "median", "daily_median", "weekly_median")
+FEATURES = (
+    "posts",
+    "posts_per_day",
+    *(f"{count}_{statistic}" for count in ENGAGEMENT for statistic in STATISTICS),
+    "followers",
+    "page_likes",
+)
+# These grow with the time observed, so each has a twin named *_estimated that allows for gaps.
+SUMS = ("posts", *(f"{count}_total" for count in ENGAGEMENT))
+TARGETS = ("ideology", "polarization")
+
+# The sources of each position set, best first. A party takes all its positions from one source.
+POSITION_SETS = {"extended": ("user", "parlgov"), "parlgov": ("parlgov",)}
+DEFAULT_POSITION_SET = "extended"
+
+FEED_ROUTES = ("page", "plugin", "graph")  # the routes that find posts, unlike those that read one
