@@ -1,0 +1,101 @@
+"""The pages that we follow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from collector.facebook.addresses import page_address
+from db.connection import run
+from db.errors import InputError
+
+
+@dataclass(frozen=True)
+class Page:
+    page_id: int
+    party_id: int
+    country: str
+    party: str
+    handle: str | None
+    account_ids: list[str]
+    status: str
+    origin: str
+    names: list[str]  # of the page and its party
+    valid_from: datetime | None
+    valid_until: datetime | None
+    known_until: datetime | None  # the end of its coverage
+    paused_until: datetime | None
+
+    @property
+    def address(self) -> str:
+        return self.handle or self.account_ids[0]
+
+    @property
+    def label(self) -> str:
+        return f"{self.country} {self.party} ({self.address})"
+
+    def is_followed(self, now: datetime) -> bool:
+        return self.status != "disabled" and (self.valid_until is None or self.valid_until > now)
+
+
+def load_pages(conn: Connection, page_id: int | None = None) -> list[Page]:
+    rows = run(
+        conn,
+        """SELECT p.page_id, party_id, country, short_name, handle, account_ids, status, p.origin,
+                  array_remove(ARRAY[p.name, party.name, native_name, short_name], NULL),
+                  lower(valid), least(upper(valid), active_until::timestamptz), upper(covered), paused_until
+           FROM core.pages p JOIN core.parties party USING (party_id) LEFT JOIN queue.pages USING (page_id)
+           WHERE %(id)s IS NULL OR p.page_id = %(id)s ORDER BY country, short_name, p.page_id""",
+        id=page_id,
+    )
+    return [Page(*row) for row in rows]
+
+
+def load_page(conn: Connection, page_id: int) -> Page:
+    return load_pages(conn, page_id)[0]
+
+
+def find_page(pages: Sequence[Page], text: str) -> Page:
+    """The page that the user means by a handle, an id, an address or our own page_id."""
+    try:
+        address = page_address(text)
+    except ValueError as error:
+        raise InputError(f"{error}.") from None
+    found = [page for page in pages if address in (page.handle, *page.account_ids, str(page.page_id))]
+    if not found:
+        raise InputError(
+            f"No page {text} is known. `barometer pages` lists them, and `barometer import parties` adds one."
+        )
+    return min(found, key=lambda page: (page.status == "disabled", page.valid_until is not None))
+
+
+def choose_pages(conn: Connection, now: datetime, countries: Sequence[str], named: Sequence[str]) -> list[Page]:
+    """The named pages, or else the followed pages of the countries, or else all."""
+    pages = load_pages(conn)
+    if named:
+        chosen = [find_page(pages, text) for text in named]
+        for page in chosen:
+            if page.status == "disabled":
+                raise InputError(f"{page.label} is disabled. `barometer pages accept {page.page_id}` enables it.")
+        return chosen
+    check_countries(conn, countries)
+    return [page for page in pages if page.is_followed(now) and (not countries or page.country in countries)]
+
+
+def check_countries(conn: Connection, countries: Sequence[str]) -> None:
+    known = run(conn, "SELECT country FROM core.countries ORDER BY 1").scalars().all()
+    for country in countries:
+        if country not in known:
+            raise InputError(f"Unknown country {country}. Use one of {', '.join(known)}.")
+
+
+def note_event(conn: Connection, page_id: int, now: datetime, event: str, detail: str | None = None) -> None:
+    run(
+        conn,
+        "INSERT INTO core.page_events VALUES (%(id)s, %(now)s, %(event)s, %(detail)s)",
+        id=page_id,
+        now=now,
+        event=event,
+        detail=detail,
+    )

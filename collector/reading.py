@@ -1,0 +1,21 @@
+"""What one fetch found, whatever the source."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from db.records import Outcome, PageReading, Post
+
+
+@dataclass
+class Reading:
+    outcome: Outcome = Outcome.OK
+    page: PageReading | None = None
+    posts: list[Post] = field(default_factory=list)
+    reached: datetime | None = None  # the feed runs without a hole from its top back to this time
+    until: datetime | None = None  # where its top is, if that is not the time of the fetch
+    is_empty: bool = False  # the feed says that it has no posts at all
+    has_hole: bool = False
+    has_more: bool = False
+    cursor: str | None = None
+    looped: bool = False
+    problems: list[str] = field(default_factory=list)
