@@ -1,0 +1,56 @@
+"""Serving a stand-in on loopback."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+from collector.simulator.site import Reply
+
+Answer = Callable[[str, str, str], Reply]  # of an address, a posted form and cookies
+LONGEST_HANG = 120.0
+
+
+@contextmanager
+def serve(answer: Answer, port: int = 0) -> Iterator[str]:
+    """Yields the base address."""
+    closing = threading.Event()
+
+    class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+        disable_nagle_algorithm = True
+
+        def handle(self) -> None:
+            with suppress(ConnectionError):
+                super().handle()
+
+        def do_GET(self) -> None:
+            form = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+            reply = answer(self.path, form, self.headers.get("Cookie", ""))
+            self.send_response(reply.status)
+            headers = {"Content-Type": "text/html; charset=utf-8", "X-Simulated": "true", **reply.headers}
+            for name, value in (headers | {"Transfer-Encoding": "chunked"}).items():
+                self.send_header(name, value)
+            self.end_headers()
+            whole = "".join(reply.chunks)
+            for chunk in filter(None, [whole[: len(whole) // 2]] if reply.breaks else reply.chunks):
+                self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk.encode()), chunk.encode()))
+            if reply.breaks:
+                closing.wait(LONGEST_HANG if reply.breaks == "hang" else 0)
+                self.close_connection = True
+            else:
+                self.wfile.write(b"0\r\n\r\n")
+
+        do_POST = do_GET
+
+        def log_message(self, format: str, *args: Any) -> None:
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            closing.set()
+            server.shutdown()
