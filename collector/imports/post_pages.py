@@ -1,0 +1,42 @@
+"""Matching the rows of a file to the pages that we know."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import polars as pl
+
+from collector.facebook.addresses import page_address
+from collector.imports.post_rows import PAGE_CLUES
+from collector.pages import Page
+
+
+class PageMatcher:
+    def __init__(self, pages: Sequence[Page], fixed: Page | None = None) -> None:
+        self.fixed = fixed
+        ranked = sorted(pages, key=lambda page: (page.status != "disabled", page.valid_until is None))
+        self.by_address = {address: page for page in ranked for address in (page.handle, *page.account_ids)}
+
+    def match(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Replaces the clues with our `page_id`, and with `unknown_page` where there is none."""
+        clues = rows.select(PAGE_CLUES).unique()
+        pages = [self.fixed or self._find(*row) for row in clues.rows()]
+        clues = clues.with_columns(found=pl.Series([page and page.page_id for page in pages], dtype=pl.Int32))
+        return rows.join(clues, on=PAGE_CLUES, how="left", nulls_equal=True, maintain_order="left").with_columns(
+            unknown_page=pl.when(pl.col("found").is_null()).then(pl.coalesce(PAGE_CLUES[::-1])), page_id="found"
+        )
+
+    def _find(self, page_id: str | None, handle: str | None, url_page: str | None, name: str | None) -> Page | None:
+        for clue in (page_id, handle, url_page):
+            if page := self._look_up(clue):
+                return page
+        # A column of names may hold handles, but a branch can bear its party's name: better clues overrule it.
+        page = self._look_up(name)
+        overruled = (
+            handle or (url_page and not url_page.isdigit()) or (page and page.account_ids and (page_id or url_page))
+        )
+        return None if overruled else page
+
+    def _look_up(self, clue: str | None) -> Page | None:
+        with suppress(ValueError):
+            return self.by_address.get(page_address(clue or ""))
+        return None

@@ -1,0 +1,1 @@
+"""Parties, positions, pages and elections: the built-in tables, and the imports that extend them."""
