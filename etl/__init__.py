@@ -1,0 +1,1 @@
+"""Rows, turned into results. Nothing here fetches."""

@@ -1,0 +1,143 @@
+"""A party's features for the window [end - days, end)."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+
+import polars as pl
+
+from db.frames import TIME
+from db.vocabulary import ENGAGEMENT, FEATURES, REREAD_HORIZON, SETTLING_AGE, SUMS
+from etl.coverage import DAY_SECONDS, daily_coverage
+
+WINDOW = ["party_id", "end"]
+HALF = 0.5
+
+
+@dataclass
+class Observations:
+    posts: pl.DataFrame  # with the counts of unsettled posts blanked
+    spans: pl.DataFrame
+    audience: pl.DataFrame  # followers and page likes, by party and window's end
+    now: datetime
+
+    @cached_property
+    def dated_posts(self) -> pl.DataFrame:
+        return self.posts.sort("party_id", "published_at").with_columns(day=pl.col("published_at").dt.date())
+
+    @cached_property
+    def days(self) -> pl.DataFrame:
+        """Each party's coverage and sums, for the days that have any."""
+        # Only videos have views, so a settled post of another kind does not make a day's views unknown.
+        could_have = {count: pl.lit(True) for count in ENGAGEMENT} | {"views": pl.col("is_video") | ~pl.col("settled")}
+        sums = self.dated_posts.group_by("party_id", "day").agg(
+            pl.col(ENGAGEMENT).sum(),
+            *(pl.col(count).count().alias(f"{count}_known") for count in ENGAGEMENT),
+            *((pl.col(c).is_null() & could_have[c]).sum().alias(f"{c}_unknown") for c in ENGAGEMENT),
+            posts=pl.len(),
+            posts_settled=pl.col("settled").sum(),
+            posts_awaited=(~pl.col("settled") & ~pl.col("deleted")).sum(),
+        )
+        days = daily_coverage(self.spans, self.posts).join(sums, on=["party_id", "day"], how="full", coalesce=True)
+        return days.fill_null(0)
+
+
+def window_features(
+    seen: Observations, windows: pl.DataFrame, days: int, wanted: Collection[str] = FEATURES
+) -> pl.DataFrame:
+    """A row for each party and end in `windows`. Unknown is NULL; a watched window without posts has zeros."""
+    calendar = windows.select(WINDOW).join(pl.DataFrame({"back": range(days)}), how="cross")
+    calendar = calendar.with_columns(day=pl.col("end") - pl.duration(days=pl.col("back") + 1))
+    daily = calendar.lazy().join(seen.days.lazy(), on=["party_id", "day"])
+    posts = seen.dated_posts.lazy().join(calendar.lazy(), on=["party_id", "day"], maintain_order="left")
+    frame = windows.lazy()
+    for part in (
+        _sums(daily, days),
+        _medians(posts, wanted),
+        _period_medians(daily, days, wanted),
+        seen.audience.lazy(),
+    ):
+        frame = frame.join(part, on=WINDOW, how="left")
+    frame = frame.with_columns(pl.col("coverage", "watched", "missed", "posts", "posts_awaited").fill_null(0))
+
+    posts_seen, end = pl.col("posts"), pl.col("end").cast(TIME)
+    was_observed = (posts_seen > 0) | (pl.col("coverage") > 0)
+    features = {"posts": pl.when(was_observed).then(posts_seen)}
+    for count in ENGAGEMENT:
+        is_known = was_observed & ((pl.col(f"{count}_known") > 0) | (posts_seen == 0))
+        features[f"{count}_total"] = pl.when(is_known).then(count)
+        features[f"{count}_mean"] = pl.when(pl.col(f"{count}_known") > 0).then(pl.col(count) / pl.col(f"{count}_known"))
+        for name in {f"{count}_daily_median", f"{count}_weekly_median"} & set(wanted):
+            features[name] = pl.when(is_known).then(name)
+    # Time makes up for outages only: what an overflow hides has been estimated from the rate around it.
+    estimate = pl.max_horizontal(posts_seen, (pl.col("posts_watched") + pl.col("missed")) / pl.col("watched"))
+    estimate = pl.when(pl.col("coverage") >= HALF).then(estimate)
+    scale = pl.when(posts_seen > 0).then(estimate / posts_seen).otherwise(estimate * 0)
+    estimated = {f"{name}_estimated": estimate if name == "posts" else features[name] * scale for name in SUMS}
+    awaited = (pl.col("posts_awaited") > 0) & (end + REREAD_HORIZON > seen.now)
+    return frame.select(
+        *windows.columns,
+        "coverage",
+        (awaited | (end + SETTLING_AGE > seen.now)).alias("provisional"),
+        pl.when(was_observed).then("posts_settled").alias("posts_settled"),
+        *(features.get(name, pl.col(name)).alias(name) for name in FEATURES if name in wanted or name == "posts"),
+        *(value.alias(name) for name, value in estimated.items()),
+    ).collect()
+
+
+def weight_of(feature: str) -> pl.Expr:
+    """What stands in for a party's vote."""
+    return pl.col(f"{feature}_estimated" if feature in SUMS else feature)
+
+
+def provenance(seen: Observations) -> pl.DataFrame:
+    """Where each party-week's counts come from, and how old its posts were when read."""
+    settled = seen.dated_posts.lazy().filter("settled")
+    settled = settled.with_columns(end=pl.col("day").dt.truncate("1w") + timedelta(days=7))
+    sources = settled.select(*WINDOW, "source").unique().sort("source").group_by(WINDOW)
+    ages = settled.group_by(WINDOW).agg(median_read_age_hours=pl.col("read_age_hours").median())
+    return ages.join(sources.agg(sources=pl.col("source").str.join(", ")), on=WINDOW).collect()
+
+
+def _sums(daily: pl.LazyFrame, days: int) -> pl.LazyFrame:
+    return daily.group_by(WINDOW).agg(
+        pl.col(*ENGAGEMENT, "^.*_known$", "^posts.*$", "missed").sum(),
+        coverage=(pl.col("covered").sum() / days).round(9),
+        watched=(pl.col("watched").sum() / days).round(9),
+        posts_watched=pl.col("posts").filter(pl.col("watched") > 0).sum(),
+    )
+
+
+def _medians(posts: pl.LazyFrame, wanted: Collection[str]) -> pl.LazyFrame:
+    medians = {f"{count}_median": pl.col(count).median() for count in ENGAGEMENT}
+    gap = (pl.col("published_at").dt.epoch("s").diff()).median()
+    medians["posts_per_day"] = DAY_SECONDS / gap
+    chosen = {name: median for name, median in medians.items() if name in wanted}
+    if not chosen:
+        return posts.select(WINDOW).clear()
+    # Posts of the same second have no gap, and no rate either.
+    return posts.group_by(WINDOW).agg(**chosen).with_columns(pl.when(pl.col(n).is_finite()).then(n) for n in chosen)
+
+
+def _period_medians(daily: pl.LazyFrame, days: int, wanted: Collection[str]) -> pl.LazyFrame:
+    """Over the whole days or weeks that were watched. One whose posts all lack a count is left out."""
+    frame = daily.select(WINDOW).unique()
+    for name, length in (("daily", 1), ("weekly", 7)):
+        counts = [count for count in ENGAGEMENT if f"{count}_{name}_median" in wanted]
+        if not counts:
+            continue
+        periods = daily.filter(pl.col("back") < days // length * length)
+        if length > 1:
+            periods = periods.group_by(*WINDOW, pl.col("back") // length).agg(
+                pl.col(*ENGAGEMENT, "^.*known$", "watched").sum()
+            )
+        sums = periods.filter(pl.col("watched") >= HALF * length).select(
+            *WINDOW,
+            *(
+                pl.when((pl.col(f"{c}_known") > 0) | (pl.col(f"{c}_unknown") == 0)).then(c).alias(f"{c}_{name}_median")
+                for c in counts
+            ),
+        )
+        frame = frame.join(sums.group_by(WINDOW).median(), on=WINDOW, how="left")
+    return frame

@@ -1,0 +1,1 @@
+"""Models are versioned files: what they use, their coefficients, their provenance and their error."""
