@@ -1,0 +1,1 @@
+"""Command line, settings and daemon: wires the other packages together."""

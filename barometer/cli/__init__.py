@@ -1,0 +1,52 @@
+"""The command line. Commands import what is heavy themselves, so that --help answers at once."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from barometer.cli import analysis, collecting, importing, operations, pages
+
+app = typer.Typer(
+    help="Collect political parties' public posts, and estimate each country's ideology and polarization.",
+    epilog="Example: barometer demo",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for group in (operations.app, collecting.app, analysis.app):
+    app.add_typer(group)
+app.add_typer(importing.app, name="import")
+app.add_typer(pages.app, name="pages")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("political-barometer"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="barometer")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        from barometer.failures import explain
+        from barometer.output import say
+
+        if (failure := explain(error)) is None:
+            raise
+        say(str(failure))
+        sys.exit(failure.exit_status)

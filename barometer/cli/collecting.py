@@ -1,0 +1,75 @@
+"""Commands that fetch, or read what was fetched."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from barometer.cli.options import Countries, Json, Pages, midnight
+from barometer.output import print_json, print_table, progress, say
+from db.errors import InputError
+
+app = typer.Typer()
+
+
+@app.command(epilog="Example: barometer collect --country DE")
+def collect(country: Countries = None, page: Pages = None, as_json: Json = False) -> None:
+    """Visit pages, and re-read the posts that have turned 48 hours old."""
+    from barometer.collection import collect_and_report
+    from barometer.service import Service
+
+    service = Service()
+    if not collect_and_report(service, service.pages(country, page), as_json=as_json):
+        raise typer.Exit(1)
+
+
+@app.command(epilog="Example: barometer parse saved_page.html")
+def parse(file: Annotated[Path, typer.Argument(help="A page, a reply, or JSON with stories; may be gzipped.")]) -> None:
+    """Print what a saved page or reply holds. Needs no database."""
+    from collector.facebook.evidence import Capture, extract
+    from collector.facebook.parse import parse
+    from collector.fetching import LARGEST_REPLY
+    from collector.imports.files import open_text
+
+    with open_text(file) as text:
+        body = text.read(LARGEST_REPLY + 1)
+    if len(body) > LARGEST_REPLY:
+        raise InputError(f"{file} is over {LARGEST_REPLY >> 20} MB, far more than any page. Give one page or reply.")
+    reading = parse(extract(Capture(body)))
+    print_json(
+        {
+            "outcome": reading.outcome,
+            "page": reading.page.model_dump() if reading.page else None,
+            "posts": [post.model_dump() for post in reading.posts],
+            "problems": reading.problems,
+        }
+    )
+
+
+@app.command(epilog="Example: barometer reparse --since 2027-01-01")
+def reparse(
+    since: Annotated[str | None, typer.Option(help="Only fetches from this date on.")] = None,
+    country: Countries = None,
+    page: Pages = None,
+    as_json: Json = False,
+) -> None:
+    """Read the stored evidence again, after a parser fix."""
+    from barometer.service import Service
+    from barometer.settings import country_codes
+    from collector.facebook import reparse
+    from collector.pages import check_countries, find_page, load_pages
+
+    service, codes, changed = Service(), country_codes(country or []), 0
+    with service.engine.connect() as conn:
+        check_countries(conn, codes)
+        known = load_pages(conn)
+        pages = [find_page(known, text) for text in page] if page else known
+        page_ids = [p.page_id for p in pages if not codes or p.country in codes]
+        batches = reparse.find_batches(conn, page_ids, midnight(since, "--since") if since else None)
+    with progress("Reading evidence", len(batches)) as update:
+        for done, differs in enumerate(reparse.reparse(service.engine, batches), 1):
+            changed += differs
+            update(done)
+    print_table(["fetches", "changed"], [[len(batches), changed]], as_json=as_json)
+    if changed:
+        say("Run `barometer etl` to bring the results up to date.")

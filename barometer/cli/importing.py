@@ -1,0 +1,143 @@
+"""`barometer import`."""
+
+import codecs
+from collections.abc import Sequence
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from barometer.cli.options import Json, midnight
+from barometer.output import say
+from db.errors import InputError
+
+app = typer.Typer(
+    help="Import posts, parties or elections.",
+    epilog="Example: barometer import posts archive.csv",
+    no_args_is_help=True,
+)
+
+
+def _check_encoding(name: str | None) -> str | None:
+    try:
+        return name and codecs.lookup(name).name
+    except LookupError:
+        raise InputError(f"Unknown --encoding {name}. Use a name such as utf-8 or cp1250.") from None
+
+
+Encoding = Annotated[
+    str | None, typer.Option(callback=_check_encoding, help="For files not in UTF-8, UTF-16 or Windows-1252.")
+]
+DayFirst = Annotated[bool | None, typer.Option("--day-first/--month-first", help="How to read 03/04/2027.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Report what would happen, and write nothing.")]
+NewCountries = Annotated[
+    list[str] | None,
+    typer.Option("--country", help="Take only this country from a data set. By default, those that we have."),
+]
+SOURCE_HELP = "A file, a URL, or the word parlgov for the file on ParlGov's site."
+
+
+@app.command(epilog="Example: barometer import posts archive.csv --timezone Europe/Berlin")
+def posts(
+    files: Annotated[list[Path], typer.Argument(help="Tables of posts; may be gzipped.")],
+    timezone: Annotated[str | None, typer.Option(help="The zone of times that name none.")] = None,
+    page: Annotated[str | None, typer.Option(help="All rows are this page's: a handle, id or URL.")] = None,
+    mapped: Annotated[
+        list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help="Which column holds a field. Repeatable.")
+    ] = None,
+    covers: Annotated[
+        str | None,
+        typer.Option(metavar="FIRST..LAST", help="The days (UTC) for which the file has all of its pages' posts."),
+    ] = None,
+    sample: Annotated[
+        bool, typer.Option("--sample", help="The file has only some posts, so it covers nothing.")
+    ] = False,
+    day_first: DayFirst = None,
+    encoding: Encoding = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Import posts with their counts."""
+    from barometer.post_import import import_and_report
+    from barometer.service import Service
+    from collector.imports.posts import PostOptions
+
+    if any("=" not in pair for pair in mapped or []):
+        raise InputError("Write --map as FIELD=COLUMN, for example --map published_at=Datum.")
+    period = None
+    if covers:
+        first, _, last = covers.partition("..")
+        period = (
+            midnight(first, "The first day of --covers FIRST..LAST"),
+            midnight(last, "The last day of --covers FIRST..LAST") + timedelta(days=1),
+        )
+        if sample or period[0] >= period[1]:
+            raise InputError("--covers needs its first day before its last, and cannot go with --sample.")
+    columns = {field.strip().lower(): column for field, _, column in (pair.partition("=") for pair in mapped or [])}
+    options = PostOptions(timezone, day_first, encoding, page, columns, period, sample)
+    raise typer.Exit(import_and_report(Service(), files, options, dry_run=dry_run, as_json=as_json))
+
+
+@app.command(epilog="Example: barometer import parties my_parties.csv")
+def parties(
+    file: Annotated[str, typer.Argument(help=SOURCE_HELP)],
+    country: NewCountries = None,
+    day_first: DayFirst = None,
+    encoding: Encoding = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Add or correct parties: a table with country,name,left_right,facebook, or ParlGov's view_party.csv."""
+    _import_reference("parties", [file], country, day_first, encoding, dry_run)
+
+
+@app.command(epilog="Example: barometer import elections view_election.csv")
+def elections(
+    files: Annotated[list[str], typer.Argument(help=SOURCE_HELP)],
+    country: NewCountries = None,
+    add_parties: Annotated[bool, typer.Option("--add-parties", help="Add unknown parties of 5% or more.")] = False,
+    day_first: DayFirst = None,
+    encoding: Encoding = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Add or correct elections: a table with country,date,type,party,vote_share, or ParlGov's view_election.csv."""
+    _import_reference("elections", files, country, day_first, encoding, dry_run, add_parties=add_parties)
+
+
+def _import_reference(
+    kind: str,
+    sources: Sequence[str],
+    countries: list[str] | None,
+    day_first: bool | None,
+    encoding: str | None,
+    dry_run: bool,
+    add_parties: bool = False,
+) -> None:
+    from contextlib import nullcontext
+
+    from barometer.service import Service
+    from barometer.settings import country_codes
+    from collector.imports.small_tables import Spelling
+    from collector.reference import importing, parlgov
+
+    service = Service()
+    options = importing.ReferenceOptions(
+        service.clock.now(), Spelling(encoding, day_first), country_codes(countries or []), add_parties
+    )
+    read = {"parties": importing.import_parties, "elections": importing.import_elections}[kind]
+    notes = []
+    with service.engine.connect() as conn:
+        for source in sources:
+            if source == "parlgov":
+                source = f"{service.settings.parlgov_url}/{parlgov.FILES[kind]}"
+            is_url = source.startswith(("http://", "https://"))
+            with importing.downloaded(source) if is_url else nullcontext(Path(source)) as path:
+                notes += read(conn, path, options)
+        if not dry_run:
+            conn.commit()
+    for note in notes:
+        say(f"{note}.")
+    if dry_run:
+        say("This was a dry run: nothing was written.")
+    else:
+        service.run_etl()

@@ -1,0 +1,102 @@
+"""`barometer pages`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from barometer.cli.options import Countries, Json, midnight
+from barometer.output import print_table, say
+from db.errors import InputError
+
+if TYPE_CHECKING:
+    from barometer.service import Service
+    from collector.pages import Page
+
+app = typer.Typer()
+PageName = Annotated[str, typer.Argument(metavar="PAGE", help="Its handle, id, URL or page_id.")]
+
+
+@app.callback(invoke_without_command=True, epilog="Example: barometer pages --country DE")
+def pages(
+    context: typer.Context,
+    country: Countries = None,
+    status: Annotated[str | None, typer.Option(help="unchecked, verified, conflict or disabled.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List pages with what each visit found; accept, replace or disable one."""
+    if context.invoked_subcommand:
+        return
+    from barometer.service import Service
+    from barometer.settings import country_codes
+    from collector.pages import check_countries
+    from db.connection import run
+
+    if status not in (None, "unchecked", "verified", "conflict", "disabled"):
+        raise InputError("--status is one of unchecked, verified, conflict and disabled.")
+    with Service().engine.connect() as conn:
+        check_countries(conn, codes := country_codes(country or []))
+        rows = run(
+            conn,
+            """SELECT page_id, country, party, handle, account_ids, status, found_name, found_ids, followers,
+                      visited_at, outcome, counted_until, note
+               FROM analytics.pages
+               WHERE (%(all)s OR country = ANY(%(codes)s)) AND coalesce(status = %(status)s, true)
+               ORDER BY country, party, page_id""",
+            all=not codes,
+            codes=codes,
+            status=status,
+        )
+        print_table(list(rows.keys()), rows, as_json=as_json)
+
+
+@app.command(epilog="Example: barometer pages accept cdu")
+def accept(name: PageName) -> None:
+    """Count the page that the last visit found, or a disabled page again."""
+    from collector.facebook.reparse import find_batches, reparse
+    from collector.reference.page_choices import accept_page
+
+    service, page = _find(name)
+    with service.engine.begin() as conn:
+        accept_page(conn, page, service.clock.now())
+        withheld = find_batches(conn, [page.page_id], outcome="conflict")
+    recovered = sum(reparse(service.engine, withheld))
+    say(f"{page.label} is counted, with {recovered} earlier visits. Run `barometer etl` to update the results.")
+
+
+@app.command(epilog="Example: barometer pages replace cdu https://www.facebook.com/CDU")
+def replace(
+    name: PageName,
+    new: Annotated[str, typer.Argument(help="The right page: its handle, id or URL.")],
+    since: Annotated[str | None, typer.Option(help="When a visited page gave way to it; by default, now.")] = None,
+) -> None:
+    """Follow another page for the party."""
+    from collector.facebook.addresses import page_address
+    from collector.reference.page_choices import replace_page
+
+    try:
+        address = page_address(new)
+    except ValueError as error:
+        raise InputError(f"{error}.") from None
+    service, page = _find(name)
+    with service.engine.begin() as conn:
+        say(replace_page(conn, page, address, midnight(since, "--since") if since else service.clock.now()))
+
+
+@app.command(epilog="Example: barometer pages disable cdu")
+def disable(name: PageName) -> None:
+    """Stop visiting a page, and leave all its posts out of the results."""
+    from collector.reference.page_choices import disable_page
+
+    service, page = _find(name)
+    with service.engine.begin() as conn:
+        disable_page(conn, page, service.clock.now())
+    say(f"{page.label} is disabled. Run `barometer etl` to update the results.")
+
+
+def _find(name: str) -> tuple["Service", "Page"]:
+    from barometer.service import Service
+    from collector.pages import find_page, load_pages
+
+    service = Service()
+    with service.engine.connect() as conn:
+        return service, find_page(load_pages(conn), name)

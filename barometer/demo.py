@@ -1,0 +1,89 @@
+"""The whole pipeline on simulated posts, in a database of its own."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import Engine
+
+from barometer.collection import collect_and_report
+from barometer.output import print_table, say
+from barometer.service import Service
+from barometer.settings import Settings
+from collector.pages import Page
+from collector.simulator.clock import SimulatedClock
+from collector.simulator.history import load_history
+from collector.simulator.server import serve
+from collector.simulator.site import Site
+from collector.simulator.world import SimulatedPage
+from db.analyst import ask
+from db.server import PrivateServer
+
+COUNTRIES = ["AT", "DE", "SE"]
+VISITED = ["AT"]
+HISTORY = timedelta(weeks=12)
+POSTS = """SELECT party, published_at, reactions, comments, read_age_hours, settled FROM posts
+           WHERE country = 'AT' AND published_at BETWEEN '{0}'::timestamptz - interval '1 day' AND '{0}'
+           ORDER BY published_at DESC LIMIT 5"""
+ESTIMATES = """SELECT country, week, model, target, value, ewma, vote_covered, provisional, simulated FROM estimates
+               WHERE value IS NOT NULL ORDER BY week DESC, country, target LIMIT 12"""
+
+
+def simulated_site(pages: Sequence[Page], clock: SimulatedClock, before: timedelta, after: timedelta) -> Site:
+    """A stand-in with a simulated page for each of ours, in the same order."""
+    site = Site(clock)
+    for page in pages:
+        classic_id, profile_id, *_ = *page.account_ids, "", ""
+        simulated = SimulatedPage(page.handle or f"page{page.page_id}", page.names[0], classic_id, profile_id)
+        simulated.publish_at_random(clock.now() - before, clock.now() + after)
+        site.pages.append(simulated)
+    return site
+
+
+def run_demo(settings: Settings) -> None:
+    start = datetime.now(UTC).replace(microsecond=0) - timedelta(hours=49)
+    clock = SimulatedClock(start)
+    with _fresh_service(settings, clock) as service:
+        say("Every post and count in this demo is SIMULATED. Nothing is fetched from outside this machine.")
+        pages = service.pages(COUNTRIES)
+        site = simulated_site(pages, clock, HISTORY, timedelta(days=3))
+        with service.engine.begin() as conn:
+            added = load_history(
+                conn,
+                dict(zip((p.page_id for p in pages), site.pages, strict=True)),
+                start - HISTORY,
+                start - timedelta(days=1),
+            )
+        say(f"1. Loaded {added} simulated posts as the history of {', '.join(COUNTRIES)}.")
+        with serve(site.answer) as url:
+            service.settings = service.settings.model_copy(update={"facebook_url": url})
+            say("2. Chromium visits the Austrian parties' pages on a local stand-in for Facebook.")
+            collect_and_report(service, service.pages(VISITED))
+            _show(service.engine, POSTS.format(start))
+            clock.advance(hours=48)
+            say("3. The clock has moved on 48 hours: the same posts are read again, and settle.")
+            collect_and_report(service, service.pages(VISITED))
+            _show(service.engine, POSTS.format(start))
+        say("4. The ETL turns the posts into weekly features and estimates.")
+        service.run_etl()
+        _show(service.engine, ESTIMATES)
+        say(f'Explore it with: BAROMETER_HOME={service.settings.home} barometer sql "SELECT * FROM party_weeks"')
+
+
+@contextmanager
+def _fresh_service(settings: Settings, clock: SimulatedClock) -> Iterator[Service]:
+    server = PrivateServer(settings.home / "demo")
+    server.stop()
+    shutil.rmtree(server.folder, ignore_errors=True)
+    own = {"home": server.home, "database_url": None, "browser_scroll_wait": 1.0}
+    try:
+        yield Service(settings.model_copy(update=own), clock)
+    finally:
+        server.stop()
+
+
+def _show(engine: Engine, query: str) -> None:
+    with ask(engine, query) as (columns, rows):
+        print_table(columns, rows)
+    print(flush=True)

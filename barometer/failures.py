@@ -1,0 +1,25 @@
+"""One line for each failure that is not a bug."""
+
+from sqlalchemy.exc import DBAPIError
+
+from db.errors import BarometerError
+
+
+def explain(error: BaseException) -> BarometerError | None:
+    import psycopg2
+
+    cause = error.orig if isinstance(error, DBAPIError) else error
+    if isinstance(cause, BarometerError):
+        return cause
+    detail = str(cause).strip().partition("\n")[0].rstrip(".")
+    if isinstance(cause, psycopg2.errors.InsufficientPrivilege):
+        return BarometerError(f"The database refused ({detail}). Connect as the database's owner.")
+    if isinstance(cause, psycopg2.errors.DiskFull):
+        return BarometerError("The database's disk is full. Nothing stored was lost: free some space and try again.")
+    if isinstance(cause, psycopg2.OperationalError | psycopg2.InterfaceError):
+        return BarometerError(
+            f"The database cannot be used ({detail}). Check BAROMETER_DATABASE_URL, or unset it to use a private one."
+        )
+    if isinstance(cause, OSError):
+        return BarometerError(f"{cause.filename or 'The system'}: {cause.strerror or detail}.")
+    return None

@@ -1,0 +1,94 @@
+"""Importing files of posts, and reporting it."""
+
+import csv
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from barometer.output import csv_cell, print_table, progress, say
+from barometer.service import Service
+from collector.imports.posts import PostOptions, PostReport, import_posts
+from collector.imports.tables import PROBLEM, ROW
+from db.errors import InputError
+
+COLUMNS = ["file", "import_id", "read", "added", "known", "rejected", "unknown_page", "covers_from", "covers_until"]
+
+
+class LeftOut:
+    """Writes the rows that were not imported to a file, as they stood, with their reasons."""
+
+    def __init__(self, path: Path | None) -> None:
+        self.path = path
+        self.rows = 0
+
+    def add(self, rows: pl.DataFrame) -> None:
+        if self.path and rows.height:
+            self.path.parent.mkdir(mode=0o700, exist_ok=True)
+            with self.path.open("a" if self.rows else "w", newline="", encoding="utf-8") as file:
+                writer = csv.writer(file)
+                if not self.rows:
+                    writer.writerow(["rejected_row", "rejected_because", *map(csv_cell, rows.columns[2:])])
+                writer.writerows(
+                    map(csv_cell, row) for row in rows.select(ROW, PROBLEM, pl.exclude(ROW, PROBLEM)).rows()
+                )
+        self.rows += rows.height
+
+
+def import_and_report(
+    service: Service, paths: Sequence[Path], options: PostOptions, *, dry_run: bool, as_json: bool
+) -> int:
+    """Each file is one transaction, and a bad one does not stop the others. Returns the exit status."""
+    rows, status = [], 0
+    for path in paths:
+        try:
+            report = _import_file(service, path, options, dry_run)
+        except InputError as error:
+            say(str(error))
+            status = 1
+            continue
+        rows.append(_row(path, report, dry_run))
+        status = status or int(report.rejected > 0)
+    if not rows:
+        return InputError.exit_status
+    print_table(COLUMNS, rows, as_json=as_json)
+    say("This was a dry run: nothing was written." if dry_run else "Run `barometer etl` to update the results.")
+    return status
+
+
+def _import_file(service: Service, path: Path, options: PostOptions, dry_run: bool) -> PostReport:
+    now, home = service.clock.now(), service.settings.home.expanduser()
+    left_out = LeftOut(None if dry_run else home / "rejected" / f"{path.name}.{now:%Y%m%dT%H%M%S}.csv")
+    read = 0
+    with service.engine.connect() as conn, progress(f"Reading {path.name}") as update:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+        def on_chunk(rows: int, rejected: pl.DataFrame) -> None:
+            nonlocal read
+            update(read := read + rows)
+            left_out.add(rejected)
+
+        report = import_posts(conn, path, options, now, on_chunk)
+        if not dry_run:
+            conn.commit()
+    for row, problem in report.problems:
+        say(f"{path}, row {row}: {problem}.")
+    if report.unknown_pages:
+        pages = ", ".join(f"{name} ({rows} rows)" for name, rows in report.unknown_pages.most_common(20))
+        say(f"{path}: unknown pages: {pages}. Add them with `barometer import parties`, then import it again.")
+    if left_out.rows and left_out.path:
+        say(f"The {left_out.rows} rows that were left out are in {left_out.path}, with their reasons.")
+    for note in report.notes:
+        say(f"{path}: {note}")
+    return report
+
+
+def _row(path: Path, report: PostReport, dry_run: bool) -> list[Any]:
+    return [
+        str(path),
+        None if dry_run else report.import_id,
+        *(report.read, report.added, report.known, report.rejected, report.unknown_pages.total()),
+        min((interval.start for interval in report.intervals), default=None),
+        max((interval.end for interval in report.intervals), default=None),
+    ]

@@ -1,0 +1,89 @@
+"""Settings, from BAROMETER_* variables or a .env file in the current folder."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated, Self
+from urllib.parse import urlsplit
+
+from platformdirs import user_data_path
+from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from db.errors import InputError
+from db.vocabulary import DEFAULT_POSITION_SET, POSITION_SETS
+
+POLITE_SECONDS = 5.0
+
+
+def _default_home() -> Path:
+    return Path("/var/lib/barometer") if os.geteuid() == 0 else user_data_path("barometer")
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not re.fullmatch(r"[\w.:-]+", parts.hostname or "") or parts.port == 0:
+        raise ValueError("give an address that starts with http:// or https://")
+    return url.rstrip("/")
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+
+
+def is_loopback(url: str) -> bool:
+    return urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
+
+
+def country_codes(text: str | list[str]) -> list[str]:
+    codes = re.split(r"[\s,;]+", (text if isinstance(text, str) else ",".join(text)).upper())
+    return [{"UK": "GB", "EL": "GR"}.get(code, code) for code in codes if code]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="BAROMETER_", env_file=".env", env_ignore_empty=True, extra="ignore")
+
+    home: Path = Field(default_factory=_default_home)
+    database_url: SecretStr | None = None
+    position_set: str = DEFAULT_POSITION_SET
+    countries: Annotated[list[str], NoDecode] = []
+
+    facebook_url: WebAddress = "https://www.facebook.com"
+    facebook_seconds_per_load: float = Field(15.0, ge=0, le=3600)
+    parlgov_url: WebAddress = "https://parlgov.org/data/parlgov-development_csv-utf-8"
+    stand_in_clock: bool = False
+
+    browser: Path | None = None
+    browser_sandbox: bool = True
+    browser_timeout: float = Field(45.0, gt=0, le=600)
+    browser_scroll_wait: float = Field(6.0, gt=0, le=60)
+
+    @field_validator("countries", mode="before")
+    @classmethod
+    def _split(cls, value: str | list[str]) -> list[str]:
+        return country_codes(value)
+
+    @field_validator("position_set")
+    @classmethod
+    def _known_set(cls, name: str) -> str:
+        if name.lower() not in POSITION_SETS:
+            raise ValueError(f"use {' or '.join(POSITION_SETS)}")
+        return name.lower()
+
+    @model_validator(mode="after")
+    def _only_for_a_stand_in(self) -> Self:
+        if not is_loopback(self.facebook_url):
+            if self.facebook_seconds_per_load < POLITE_SECONDS:
+                raise ValueError(f"BAROMETER_FACEBOOK_SECONDS_PER_LOAD must be {POLITE_SECONDS:g} or more")
+            if self.stand_in_clock:
+                raise ValueError("BAROMETER_STAND_IN_CLOCK needs BAROMETER_FACEBOOK_URL to be a stand-in's")
+        return self
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        # The value itself is left out of the message: it may be a secret.
+        first = error.errors()[0]
+        name = f"BAROMETER_{str(first['loc'][0]).upper()}: " if first["loc"] else ""
+        raise InputError(f"Bad setting. {name}{first['msg'].removeprefix('Value error, ')}.") from None
