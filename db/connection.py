@@ -35,7 +35,7 @@ def connect(url: URL) -> Engine:
     )
 
 
-def run(conn: Connection, statement: str, /, **values: Any) -> CursorResult[Any]:
+def run(conn: Connection, statement: str, /, **values: Any) -> CursorResult[*tuple[Any, ...]]:
     """Run a statement whose %(name)s placeholders are filled, safely, from `values`."""
     return conn.exec_driver_sql(statement, values or None, {"no_parameters": not values})
 

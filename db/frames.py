@@ -19,8 +19,7 @@ def read_frame(conn: Connection, query: str, schema: Schema, /, **values: Any) -
     buffer = io.BytesIO()
     cursor = conn.connection.cursor()
     cursor.copy_expert(
-        cursor.mogrify(f"COPY (SELECT {selected} FROM ({query}) q) TO STDOUT (FORMAT csv)", values or None),
-        buffer,
+        cursor.mogrify(f"COPY (SELECT {selected} FROM ({query}) q) TO STDOUT (FORMAT csv)", values or None), buffer
     )
     if not buffer.tell():
         return pl.DataFrame(schema=schema)

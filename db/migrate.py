@@ -27,7 +27,7 @@ def migrate(engine: Engine) -> None:
 
 
 def _is_current(conn: Connection) -> bool:
-    if (conn.dialect.server_version_info or (0,))[0] < OLDEST_VERSION:
+    if int((conn.dialect.server_version_info or (0,))[0]) < OLDEST_VERSION:
         raise BarometerError(f"The database server is too old. Use PostgreSQL {OLDEST_VERSION} or later.")
     if not run(conn, "SELECT 1 FROM pg_tables WHERE tablename = 'barometer_version'").scalar():
         return False

@@ -49,9 +49,7 @@ class PrivateServer:
         self.account = _unprivileged_account() if os.geteuid() == 0 else None
 
     def url(self, database: str = "barometer") -> URL:
-        return URL.create(
-            "postgresql", "barometer", port=5432, database=database, query={"host": str(self.folder)}
-        )
+        return URL.create("postgresql", "barometer", port=5432, database=database, query={"host": str(self.folder)})
 
     def start(self) -> None:
         """Create the cluster if there is none, and start it unless it runs. It outlives this process."""
@@ -72,9 +70,7 @@ class PrivateServer:
 
     def _make_folders(self) -> None:
         if len(os.fsencode(self.folder)) > SOCKET_FOLDER_LIMIT or "," in str(self.folder):
-            raise InputError(
-                f"{self.home} cannot hold a socket. Set BAROMETER_HOME to a shorter path without commas."
-            )
+            raise InputError(f"{self.home} cannot hold a socket. Set BAROMETER_HOME to a shorter path without commas.")
         for folder in reversed([self.home, *self.home.parents]):
             if not folder.exists():
                 folder.mkdir(exist_ok=True)
@@ -107,9 +103,7 @@ class PrivateServer:
                 f"See {self.folder / 'server.log'}, or set BAROMETER_DATABASE_URL."
             )
 
-    def _call(
-        self, program: str, *arguments: str | Path, stdin: str = ""
-    ) -> subprocess.CompletedProcess[str]:
+    def _call(self, program: str, *arguments: str | Path, stdin: str = "") -> subprocess.CompletedProcess[str]:
         version = (self.data / "PG_VERSION").read_text().strip() if self.data.exists() else "*"
         return self._spawn([str(find_program(program, version)), *map(str, arguments)], stdin)
 

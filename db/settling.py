@@ -37,10 +37,7 @@ def choose_counts(readings: pl.DataFrame) -> pl.DataFrame:
 def _merge(readings: pl.DataFrame) -> pl.DataFrame:
     hours = pl.col("read_age_hours")
     ranked = readings.filter(pl.col("settled") == pl.col("settled").any().over("post_id")).sort(
-        pl.col("reactions").is_null(),
-        pl.when("settled").then(hours).otherwise(-hours),
-        "batch_id",
-        nulls_last=True,
+        pl.col("reactions").is_null(), pl.when("settled").then(hours).otherwise(-hours), "batch_id", nulls_last=True
     )
     exact_values = {
         count: pl.when(~pl.col("rounded").str.contains(count, literal=True).fill_null(False)).then(count)

@@ -69,9 +69,7 @@ def store_posts(conn: Connection, batch_id: int, batch: Batch, posts: pl.DataFra
     return new.height
 
 
-def store_page_reading(
-    conn: Connection, batch_id: int, batch: Batch, reading: PageReading, *, matches: bool
-) -> None:
+def store_page_reading(conn: Connection, batch_id: int, batch: Batch, reading: PageReading, *, matches: bool) -> None:
     run(
         conn,
         """INSERT INTO core.page_readings VALUES (
@@ -135,7 +133,7 @@ def resolve_sighting(conn: Connection, batch: Batch, post: Post) -> None:
         page=batch.page_id,
         link=batch.target,
     )
-    touch_pages(conn, resolved.tuples().all())
+    touch_pages(conn, resolved.all())
 
 
 def mark_deleted(conn: Connection, batch: Batch) -> None:
@@ -149,7 +147,7 @@ def mark_deleted(conn: Connection, batch: Batch) -> None:
         post=batch.target,
         platform=batch.platform,
     )
-    touch_pages(conn, deleted.tuples().all())
+    touch_pages(conn, deleted.all())
 
 
 def retire_batch(conn: Connection, batch_id: int, reason: str) -> None:

@@ -3,8 +3,6 @@
 from alembic import context
 
 context.configure(
-    connection=context.config.attributes["connection"],
-    version_table="barometer_version",
-    version_table_schema="core",
+    connection=context.config.attributes["connection"], version_table="barometer_version", version_table_schema="core"
 )
 context.run_migrations()

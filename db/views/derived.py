@@ -3,9 +3,7 @@
 from db.vocabulary import FEED_ROUTES, POSITION_SETS
 
 _SET_SOURCES = ", ".join(
-    f"('{name}', '{source}', {rank})"
-    for name, sources in POSITION_SETS.items()
-    for rank, source in enumerate(sources)
+    f"('{name}', '{source}', {rank})" for name, sources in POSITION_SETS.items() for rank, source in enumerate(sources)
 )
 
 # A party's first position also holds for the time before it was measured.

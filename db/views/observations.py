@@ -1,17 +1,7 @@
 """Analysts' views of what was observed. They are current without an ETL run."""
 
 from db.views.definition import Column, View
-from db.views.shared_columns import (
-    COUNTS,
-    PAGE_ID,
-    PARLGOV_ID,
-    PARTY,
-    PARTY_ID,
-    PLATFORM,
-    POST_ID,
-    SCALE,
-    SIMULATED,
-)
+from db.views.shared_columns import COUNTS, PAGE_ID, PARLGOV_ID, PARTY, PARTY_ID, PLATFORM, POST_ID, SCALE, SIMULATED
 from db.vocabulary import DEFAULT_POSITION_SET
 
 PARTIES = View(
@@ -114,9 +104,7 @@ READINGS = View(
         POST_ID,
         *PARTY,
         READ_AT,
-        Column(
-            "date_part('epoch', x.read_at - x.published_at) / 3600 AS age_hours", "Its age then.", "hours"
-        ),
+        Column("date_part('epoch', x.read_at - x.published_at) / 3600 AS age_hours", "Its age then.", "hours"),
         *COUNTS,
         Column("x.rounded IS NULL AS exact", "False if any count was shown abbreviated."),
         *ORIGIN,

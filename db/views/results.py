@@ -117,6 +117,7 @@ _ESTIMATE = [
     Column("x.calibrated", "False if the model was trained on other windows or features than it runs on."),
     POSITION_SET,
     *REPRESENTATION,
+    Column("x.coverage", "The least share of the window that one of the parties used has covered.", "0 to 1"),
     Column("x.ballot_date", "The ballot that vote_covered refers to."),
     PROVISIONAL,
     Column("x.headline", "True for the model to quote for this target."),

@@ -30,10 +30,7 @@ COUNTS = [
     Column("x.shares", "Shares.", "count"),
     Column("x.views", "Video views.", "count"),
     Column("x.plays", "Video plays, which Facebook counts more generously than views.", "count"),
-    *(
-        Column(f"x.{name}", f"Reactions of the type '{kind}'.", "count")
-        for kind, name in REACTION_TYPES.items()
-    ),
+    *(Column(f"x.{name}", f"Reactions of the type '{kind}'.", "count") for kind, name in REACTION_TYPES.items()),
 ]
 REPRESENTATION = [
     Column("x.parties", "Parties with a position and usable data.", "count"),

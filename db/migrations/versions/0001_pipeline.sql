@@ -285,6 +285,7 @@ CREATE TABLE results.estimates (
     parties integer NOT NULL,
     vote_covered float8,
     ballot_date date,
+    coverage float8,
     parties_missing text,
     PRIMARY KEY (country, week, model, target),
     -- Prevents a missing estimate that does not say why.

@@ -1,0 +1,168 @@
+import csv
+import io
+import itertools
+import os
+import shutil
+import sys
+import tempfile
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from barometer.cli import main
+from barometer.service import Service
+from barometer.settings import Settings
+from collector.budget import Budget
+from collector.facebook.browser import Browser
+from collector.facebook.chromium import BrowserOptions
+from collector.facebook.visits import Visitor
+from collector.simulator.clock import SimulatedClock
+from collector.simulator.server import serve
+from collector.simulator.site import Site
+from db.connection import connect, run
+from db.server import PrivateServer
+from tests.samples import NOW, SHARED
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+_numbers = itertools.count()
+
+
+@pytest.fixture(autouse=True)
+def _own_settings(monkeypatch, tmp_path):
+    """Nothing of the developer's is read, and no default address can be reached by mistake."""
+    for name in [name for name in os.environ if name.startswith("BAROMETER_") and "BROWSER" not in name]:
+        monkeypatch.delenv(name)
+    for service in ("FACEBOOK", "GRAPH", "PARLGOV"):
+        monkeypatch.setenv(f"BAROMETER_{service}_URL", "http://127.0.0.1:1")
+    monkeypatch.setenv("BAROMETER_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("BAROMETER_FACEBOOK_SECONDS_PER_LOAD", "0")
+    monkeypatch.setenv("BAROMETER_BROWSER_SCROLL_WAIT", "0.6")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def shared():
+    if not SHARED.exists():
+        pytest.skip("the real captures and data sets (../shared/data) are not here")
+    return SHARED
+
+
+@pytest.fixture
+def short_home():
+    """pytest's own folders are too long for a socket, and closed to PostgreSQL's user."""
+    home = Path(tempfile.mkdtemp(prefix="pb", dir="/tmp"))
+    home.chmod(0o711)
+    yield home
+    PrivateServer(home).stop("immediate")
+    shutil.rmtree(home)
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    home = Path(tempfile.mkdtemp(prefix="pb", dir="/tmp"))
+    home.chmod(0o711)
+    service = Service(Settings(_env_file=None, home=home, database_url=None), SimulatedClock(NOW))
+    try:
+        service.engine.dispose()
+        admin = connect(service.server.url("postgres")).execution_options(isolation_level="AUTOCOMMIT")
+        with admin.connect() as conn:
+            run(conn, "ALTER SYSTEM SET fsync = off")
+            run(conn, "SELECT pg_reload_conf()")
+            yield service.server, conn
+    finally:
+        service.server.stop("immediate")
+        shutil.rmtree(home)
+
+
+@pytest.fixture
+def new_database(cluster):
+    server, admin = cluster
+    names = []
+
+    def create(template="barometer"):
+        names.append(f"test{next(_numbers)}")
+        run(admin, f"CREATE DATABASE {names[-1]} TEMPLATE {template}")
+        return server.url(names[-1]).render_as_string()
+
+    yield create
+    for name in names:
+        run(admin, f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def clock():
+    return SimulatedClock(NOW)
+
+
+@pytest.fixture
+def service(new_database, monkeypatch, clock):
+    """On a database of its own, which the command line uses too."""
+    monkeypatch.setenv("BAROMETER_DATABASE_URL", new_database())
+    monkeypatch.setattr("barometer.service.SystemClock", lambda: clock)
+    return Service()
+
+
+@pytest.fixture
+def sql(service):
+    def query(statement, **values):
+        with service.engine.begin() as conn:
+            result = run(conn, statement, **values)
+            return [tuple(row) for row in result] if result.returns_rows else None
+
+    return query
+
+
+@dataclass
+class Finished:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        return list(csv.DictReader(io.StringIO(self.out)))
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    def call(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["barometer", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main()
+        finished = Finished(stop.value.code or 0, *capsys.readouterr())
+        assert finished.status == status, finished
+        return finished
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def stand_in():
+    """One server and one browser for all tests; each test puts its own answers behind them."""
+    current = {}
+    with (
+        serve(lambda *request: current["answer"](*request)) as url,
+        closing(Browser(BrowserOptions(url, timeout=5, scroll_wait=0.6))) as browser,
+    ):
+        yield current, url, browser
+
+
+@pytest.fixture
+def site(stand_in, clock, monkeypatch):
+    current, url, _ = stand_in
+    site = Site(clock)
+    current["answer"] = site.answer
+    monkeypatch.setenv("BAROMETER_FACEBOOK_URL", url)
+    return site
+
+
+@pytest.fixture
+def visitor(site, service, stand_in, clock):
+    return Visitor(service.engine, stand_in[2], Budget(service.engine, clock, "facebook", 15), clock)

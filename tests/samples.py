@@ -1,0 +1,54 @@
+"""Made-up data for the tests."""
+
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from collector.pages import find_page, load_pages
+from collector.simulator.world import SimulatedPage
+from db import writer
+from db.records import Batch, Interval, Post
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared" / "data"
+NOW = datetime(2026, 8, 12, 12, tzinfo=UTC)
+MONDAY = datetime(2022, 5, 2, tzinfo=UTC)
+HOUR, DAY = timedelta(hours=1), timedelta(days=1)
+LABOUR, NATIONALIST = "partitlaburista", "partitnazzjonalista"  # Malta's two large parties
+
+
+def page_of(service, handle):
+    with service.engine.connect() as conn:
+        return find_page(load_pages(conn), handle)
+
+
+def simulate(site, service, handle=LABOUR, hours_ago=(30, 20, 10)):
+    """Put a built-in page on the stand-in. Returns its page_id and its simulated twin."""
+    page = page_of(service, handle)
+    twin = SimulatedPage(page.handle, page.names[0], *page.account_ids)
+    twin.publish(site.clock.now() - hours * HOUR for hours in hours_ago)
+    site.pages.append(twin)
+    return page.page_id, twin
+
+
+def post(number, published_at, **counts):
+    return Post(post_id=str(10**12 + number), published_at=published_at, **counts)
+
+
+def store(service, handle, posts=(), read_at=None, covers=None, source="table"):
+    """One batch of readings of a page. Returns its id."""
+    page_id = page_of(service, handle).page_id
+    batch = Batch(source=source, route="file", started_at=read_at or NOW)
+    with service.engine.begin() as conn:
+        batch_id = writer.open_batch(conn, batch)
+        writer.store_posts(conn, batch_id, batch, writer.post_frame(posts, page_id, read_at))
+        if covers:
+            writer.store_interval(
+                conn, batch_id, Interval(page_id=page_id, start=covers[0], end=covers[1], basis="stated")
+            )
+    return batch_id
+
+
+def write(name, text, encoding="utf-8"):
+    path = Path(name)
+    path.write_bytes(text.encode(encoding))
+    return path
