@@ -22,7 +22,7 @@ class Budget:
     def wait_for_turn(self) -> None:
         """Book the next free slot and wait for it. Raises Paused while the platform is paused."""
         with self.engine.begin() as conn:
-            self._refuse_if_paused(conn)
+            self.refuse_if_paused(conn)
             slot = run(
                 conn,
                 """INSERT INTO queue.platforms AS p (platform, last_request_at) VALUES (%(platform)s, %(now)s)
@@ -41,9 +41,9 @@ class Budget:
             raise Stopping
         if waited:
             with self.engine.connect() as conn:
-                self._refuse_if_paused(conn)
+                self.refuse_if_paused(conn)
 
-    def _refuse_if_paused(self, conn: Connection) -> None:
+    def refuse_if_paused(self, conn: Connection) -> None:
         pause = run(
             conn,
             """SELECT paused_until, pause_reason FROM queue.platforms

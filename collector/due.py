@@ -16,7 +16,7 @@ class DueRead(NamedTuple):
     due_at: datetime
 
 
-def due_reads(conn: Connection, page_ids: Sequence[int], now: datetime) -> list[DueRead]:
+def due_reads(conn: Connection, page_ids: Sequence[int], now: datetime, *, links: bool = True) -> list[DueRead]:
     """Sightings that have no post yet, and posts of 48 hours that have no exact reading from that age on.
 
     When attempts do not help, the wait starts at 10 minutes and quadruples after every second one.
@@ -47,4 +47,4 @@ def due_reads(conn: Connection, page_ids: Sequence[int], now: datetime) -> list[
         now=now,
         pages=list(page_ids),
     )
-    return [DueRead(*row) for row in rows]
+    return [DueRead(*row) for row in rows if links or row.target.isdigit()]

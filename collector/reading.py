@@ -13,9 +13,15 @@ class Reading:
     posts: list[Post] = field(default_factory=list)
     reached: datetime | None = None  # the feed runs without a hole from its top back to this time
     until: datetime | None = None  # where its top is, if that is not the time of the fetch
+    trusted_from: datetime | None = None  # before this, the source may have left posts out
     is_empty: bool = False  # the feed says that it has no posts at all
     has_hole: bool = False
     has_more: bool = False
     cursor: str | None = None
     looped: bool = False
     problems: list[str] = field(default_factory=list)
+    pause: str | None = None  # why the source asks for a pause, though this reply may be fine
+
+    @property
+    def has_content(self) -> bool:
+        return bool(self.posts or self.page)

@@ -1,7 +1,8 @@
 """Turning one fetch into rows. A first reading and a reparse both come through here."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
@@ -19,8 +20,10 @@ SECOND = timedelta(seconds=1)
 class Recorded:
     batch_id: int
     batch: Batch
+    reading: Reading
     posts: int = 0
     new_posts: int = 0
+    raw: Sequence[str] = field(default=(), repr=False)  # the replies as they came
 
 
 def record(conn: Connection, batch: Batch, page: Page, reading: Reading, evidence: bytes | None) -> Recorded:
@@ -36,7 +39,7 @@ def record(conn: Connection, batch: Batch, page: Page, reading: Reading, evidenc
     if reading.page:
         writer.store_page_reading(conn, batch_id, batch, reading.page, matches=outcome != Outcome.CONFLICT)
     if outcome == Outcome.CONFLICT:
-        return Recorded(batch_id, batch)
+        return Recorded(batch_id, batch, reading)
 
     if batch.route == "plugin":
         # What the plugin's buttons count is unverified, so it serves to find posts and not to read them.
@@ -49,7 +52,7 @@ def record(conn: Connection, batch: Batch, page: Page, reading: Reading, evidenc
     elif start := _covered_from(conn, batch, reading):
         end = reading.until or batch.started_at
         writer.store_interval(conn, batch_id, Interval(page_id=page.page_id, start=start, end=end, basis="observed"))
-    return Recorded(batch_id, batch, len(posts), new_posts)
+    return Recorded(batch_id, batch, reading, len(posts), new_posts)
 
 
 def _wanted_posts(batch: Batch, page: Page, reading: Reading) -> list[Post]:
@@ -64,7 +67,7 @@ def _wanted_posts(batch: Batch, page: Page, reading: Reading) -> list[Post]:
 def _covered_from(conn: Connection, batch: Batch, reading: Reading) -> datetime | None:
     if reading.reached:
         # Another post of the same second may lie just beyond the end of the feed.
-        return reading.reached + SECOND
+        return max(reading.reached + SECOND, reading.trusted_from or reading.reached)
     if not reading.is_empty:
         return None
     # An empty feed is believed only of a page that we never saw post: otherwise it may be silent throttling.

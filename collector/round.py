@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from collector.due import due_reads
-from collector.facebook.visits import Visitor
+from collector.fetcher import Visitor
 from collector.pages import Page, load_page
 from collector.recording import Recorded
+from collector.schedule import reschedule
 from db.errors import BarometerError
 from db.records import Outcome
 
@@ -34,12 +35,12 @@ def collect_round(visitor: Visitor, pages: Sequence[Page]) -> Iterator[PageResul
     failures = 0
     for page in pages:
         result = PageResult(page)
-        if page.paused_until and page.paused_until > visitor.clock.now():
+        if page.paused_until and page.paused_until > visitor.fetcher.clock.now():
             result.skipped = f"refused us, and is paused until {page.paused_until:%Y-%m-%d %H:%M} UTC"
         else:
-            result.visit = visitor.visit(page.page_id)
+            result.visit = visit_and_reschedule(visitor, page.page_id)
             if result.visit[-1].batch.outcome not in (*REFUSALS, Outcome.FAILED):
-                result.reads = list(_read_due_posts(visitor, page.page_id))
+                result.reads = list(read_due_posts(visitor, page.page_id))
         yield result
         failures = failures + 1 if result.visit and result.visit[0].batch.outcome == Outcome.FAILED else 0
         if failures >= min(FAILURES_IN_A_ROW, len(pages)):
@@ -49,15 +50,22 @@ def collect_round(visitor: Visitor, pages: Sequence[Page]) -> Iterator[PageResul
             )
 
 
-def _read_due_posts(visitor: Visitor, page_id: int) -> Iterator[Recorded]:
+def visit_and_reschedule(visitor: Visitor, page_id: int) -> list[Recorded]:
+    fetches = visitor.visit(page_id)
+    with visitor.fetcher.engine.begin() as conn:
+        reschedule(conn, page_id, [fetch.batch for fetch in fetches])
+    return fetches
+
+
+def read_due_posts(visitor: Visitor, page_id: int, only: str | None = None) -> Iterator[Recorded]:
     tried: set[str] = set()
     while True:
         # Asked again each time: resolving a sighting can reveal a post that is itself due.
-        with visitor.engine.connect() as conn:
-            now = visitor.clock.now()
-            due = [read.target for read in due_reads(conn, [page_id], now) if read.target not in tried]
-            paused_until = load_page(conn, page_id).paused_until
-        if not due or (paused_until and paused_until > now):
+        with visitor.fetcher.engine.connect() as conn:
+            now, page = visitor.fetcher.clock.now(), load_page(conn, page_id)
+            due = [read.target for read in due_reads(conn, [page_id], now, links=visitor.follows_links)]
+        due = [target for target in due if target not in tried and only in (None, target)]
+        if not due or (page.paused_until and page.paused_until > now):
             return
         tried.add(due[0])
-        yield visitor.read_post(page_id, due[0])
+        yield visitor.read_post(page, due[0])

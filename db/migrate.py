@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, Engine
 
-from db import views
+from db import job_tables, views
 from db.connection import get_state, hold_lock, run, set_state
 from db.errors import BarometerError
 from db.server import OLDEST_VERSION
@@ -24,6 +24,9 @@ def migrate(engine: Engine) -> None:
         _upgrade(conn)
         views.install(conn)
         set_state(conn, "views", views.digest())
+        if get_state(conn, "job_tables") != job_tables.digest():
+            job_tables.install(conn)
+            set_state(conn, "job_tables", job_tables.digest())
 
 
 def _is_current(conn: Connection) -> bool:
@@ -37,7 +40,8 @@ def _is_current(conn: Connection) -> bool:
             f"The database (format {revision}) is newer than this program (format {REVISIONS[-1]}). "
             "Upgrade Political Barometer."
         )
-    return revision == REVISIONS[-1] and get_state(conn, "views") == views.digest()
+    installed = revision, get_state(conn, "views"), get_state(conn, "job_tables")
+    return installed == (REVISIONS[-1], views.digest(), job_tables.digest())
 
 
 def _upgrade(conn: Connection) -> None:

@@ -30,13 +30,19 @@ class Browser:
         self._driver: list[psutil.Process] = []
         self._tab: Tab | None = None
         self._loads = 0
+        self._version = ""
+
+    def start(self) -> str:
+        """Returns Chromium's version."""
+        if self._tab is None:
+            self._run(self._launch(), LAUNCH_TIMEOUT)
+        return self._version
 
     @contextmanager
     def open(self, path: str) -> Iterator[Capture]:
         if self._loads >= LOADS_PER_LAUNCH:
             self.close()
-        if self._tab is None:
-            self._run(self._launch(), LAUNCH_TIMEOUT)
+        self.start()
         self._loads += 1
         try:
             yield self._run(self.tab.open(self.options.base_url.rstrip("/") + path), self.options.timeout)
@@ -47,7 +53,7 @@ class Browser:
     def scroll(self) -> list[Capture]:
         return self._run(self.tab.scroll(self.options.scroll_wait), self._scroll_timeout)
 
-    def scroll_plugin(self) -> str | None:
+    def scroll_plugin(self) -> Capture | None:
         return self._run(self.tab.scroll_plugin(self.options.scroll_wait), self._scroll_timeout)
 
     def close(self) -> None:
@@ -83,6 +89,7 @@ class Browser:
         self._playwright = await async_playwright().start()
         self._driver = [p for p in psutil.Process().children() if p not in others and _is_driver(p)]
         chromium = await launch(self._playwright, self.options)
+        self._version = chromium.version
         context = await chromium.new_context(
             locale="en-US", service_workers="block", accept_downloads=False, storage_state=self.options.state
         )

@@ -4,22 +4,18 @@ Commenters' and viewers' names hide all over a reply, so nothing is kept unless 
 The parser reads only evidence, which is why `reparse` sees exactly what the first reading saw.
 """
 
-import gzip
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 from urllib.parse import urlsplit
 
-import orjson
 from selectolax.lexbor import LexborHTMLParser
 
+from collector.evidence import Evidence
 from collector.facebook import layout
 from collector.facebook.paths import allow_list, find, find_all, keep, under
 from collector.facebook.plugin import extract_plugin
 from collector.facebook.relay import Result, results_in_reply, results_in_scripts
-
-Evidence = dict[str, Any]
 
 _STORY = [*layout.paths_of(layout.STORY_FIELDS), *layout.STORY_SPARES]
 _FEED = [*under("edges.*.node", _STORY), "page_info.has_next_page", "page_info.end_cursor"]
@@ -59,7 +55,7 @@ def extract(capture: Capture) -> Evidence:
     body = capture.body.strip()
     if body.startswith("<"):
         document = LexborHTMLParser(body)
-        results = results_in_scripts(node.text() for node in document.css('script[type="application/json"]'))
+        results = _results_in_document(document)
         evidence["plugin"] = extract_plugin(document)
         evidence["truncated"] = "<html" in body[:1000] and "</html>" not in body
         if any(find(result, f"data.{layout.HEADER}") for result in results):
@@ -98,15 +94,16 @@ def without_strangers(evidence: Evidence, account_ids: Sequence[str]) -> Evidenc
     return evidence
 
 
-def pack(evidence: Evidence) -> bytes:
-    return gzip.compress(orjson.dumps(evidence), compresslevel=6, mtime=0)
-
-
-def unpack(body: bytes) -> Evidence:
-    evidence: Evidence = orjson.loads(gzip.decompress(body))
-    return evidence
-
-
 def _cut(results: list[Result]) -> list[Result]:
     kept = [keep(result, ALLOWED) for result in results]
     return [result for result in kept if find(result, "data", "errors.*.code")]
+
+
+def results_in(capture: Capture) -> list[Result]:
+    """Whole, and so with other people's names in them."""
+    body = capture.body.strip()
+    return _results_in_document(LexborHTMLParser(body)) if body.startswith("<") else results_in_reply(body)
+
+
+def _results_in_document(document: LexborHTMLParser) -> list[Result]:
+    return results_in_scripts(node.text() for node in document.css('script[type="application/json"]'))

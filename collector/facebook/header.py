@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from collector.evidence import Evidence
 from collector.facebook.addresses import handle_in, page_address
-from collector.facebook.evidence import Evidence
 from collector.facebook.layout import HEADER, HEADER_FIELDS
 from collector.facebook.numbers import Shown, read_labelled
 from collector.facebook.paths import find, find_all, find_text

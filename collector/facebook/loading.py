@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from collector.evidence import Evidence
 from collector.facebook.browser import Browser
-from collector.facebook.evidence import Capture, Evidence, add_reply, extract
+from collector.facebook.evidence import Capture, add_reply, extract
 from collector.facebook.parse import parse
 from collector.fetching import FetchError
 from collector.reading import Reading
@@ -64,7 +65,12 @@ def scroll_feed(browser: Browser, loaded: Loaded, wants_more: Callable[[Loaded],
 
 
 def scroll_plugin(browser: Browser, loaded: Loaded, wants_more: Callable[[Loaded], bool]) -> None:
-    first = loaded.captures[0]
-    with suppress(FetchError):
-        while loaded.can_go_on() and wants_more(loaded) and (markup := browser.scroll_plugin()):
-            loaded.replace(Capture(markup, first.url, first.status, first.simulated))
+    while loaded.can_go_on() and wants_more(loaded) and (capture := browser.scroll_plugin()):
+        loaded.replace(capture)
+
+
+def resume_feed(browser: Browser, loaded: Loaded, cursor: str, until: datetime) -> None:
+    """Have the page's own next request start from where an earlier load stopped."""
+    browser.tab.resume_cursor = cursor
+    loaded.evidence["results"].append({"resumed": {"cursor": cursor, "until": until.isoformat()}})
+    loaded.extend([])

@@ -6,8 +6,9 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
+from collector.evidence import Evidence
 from collector.facebook import layout
-from collector.facebook.evidence import Evidence
+from collector.facebook.evidence import without_strangers
 from collector.facebook.header import read_header
 from collector.facebook.paths import find, find_all
 from collector.facebook.plugin import read_entry
@@ -53,6 +54,10 @@ class _Scan:
         data = result.get("data")
         if result.get("cut"):
             self.break_off("a reply was cut")
+        if resumed := result.get("resumed"):
+            # What follows continues an earlier load's feed, and has nothing to do with this one's top.
+            self.reading.until, self.reached = datetime.fromisoformat(resumed["until"]), None
+            self.cursors = {resumed["cursor"]}
         if feed := find(data, *layout.FEEDS):
             self.read_feed(feed)
         if any(code in ERROR_CODES for code in find_all(result, "errors.*.code")):
@@ -140,3 +145,10 @@ def _outcome(evidence: Evidence, reading: Reading) -> Outcome:
     if "login_form" in signs and not evidence["other_results"]:
         return Outcome.LOGIN_WALL
     return Outcome.UNKNOWN_LAYOUT
+
+
+def parse_for_page(evidence: Evidence, account_ids: list[str]) -> Reading:
+    """The reading of a page that we know by these ids. Strangers' stories are taken out of the evidence."""
+    found = read_header(evidence)
+    own_ids = [*account_ids, *(found.account_ids if found else ())]
+    return parse(without_strangers(evidence, own_ids) if own_ids else evidence)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
 import orjson
 
@@ -31,6 +32,15 @@ def results_in_reply(body: str) -> list[Result]:
         return [{"data": {"stories": whole if isinstance(whole, list) else [whole]}}]
     parts = [whole] if whole else [_load(line) for line in body.split("\n")]
     return [_assemble(parts)] if any(parts) else []
+
+
+def with_cursor(form: str, cursor: str) -> str | None:
+    """The browser's own request for more of a feed, with another cursor. None for any other request."""
+    fields = dict(parse_qsl(form, keep_blank_values=True))
+    variables = _load(fields.get("variables", ""))
+    if "TimelineFeed" not in fields.get("fb_api_req_friendly_name", "") or not find(variables, "cursor"):
+        return None
+    return urlencode(fields | {"variables": orjson.dumps(variables | {"cursor": cursor}).decode()})
 
 
 def _load(text: str) -> Any:

@@ -12,12 +12,16 @@ from typing import Any
 from playwright.async_api import CDPSession, Error, Page
 
 from collector.facebook.evidence import Capture
+from collector.facebook.relay import with_cursor
 from collector.fetching import LARGEST_REPLY, FetchError
 
+BLOCKED = ("Image", "Media", "Font")
 PATTERNS = [
-    *({"resourceType": kind} for kind in ("Image", "Media", "Font")),
+    *({"resourceType": kind} for kind in BLOCKED),
     {"resourceType": "Document", "requestStage": "Response"},
+    {"urlPattern": "*/api/graphql*"},
     {"urlPattern": "*/api/graphql*", "requestStage": "Response"},
+    {"urlPattern": "*/platform/plugin/tab/renderer/*", "requestStage": "Response"},
 ]
 # Declines optional cookies, closes the login prompt if it offers that, and scrolls to the end.
 NUDGE = """() => {
@@ -49,13 +53,14 @@ class Tab:
         self.replies: asyncio.Queue[Capture] = asyncio.Queue()
         self.rendered = False
         self.entries = 0
+        self.resume_cursor: str | None = None
 
     async def intercept(self) -> None:
         self.session.on("Fetch.requestPaused", self._on_paused)
         await self.session.send("Fetch.enable", {"patterns": PATTERNS})
 
     async def open(self, url: str) -> Capture:
-        self.replies, self.entries = asyncio.Queue(), 0
+        self.replies, self.entries, self.resume_cursor = asyncio.Queue(), 0, None
         self.document = asyncio.get_running_loop().create_future()
         self.navigation = asyncio.ensure_future(self.session.send("Page.navigate", {"url": url}))
         await asyncio.wait([self.document, self.navigation], return_when=asyncio.FIRST_COMPLETED)
@@ -73,14 +78,15 @@ class Tab:
                 return [await asyncio.wait_for(self.replies.get(), NUDGE_EVERY)]
         return [self.replies.get_nowait() for _ in range(self.replies.qsize())]
 
-    async def scroll_plugin(self, patience: float) -> str | None:
-        """The plugin's markup once it shows more entries than before, or None."""
+    async def scroll_plugin(self, patience: float) -> Capture | None:
+        """The plugin's markup once it shows more entries than before, or has failed to."""
         await self._render()
         deadline = asyncio.get_running_loop().time() + patience
         while asyncio.get_running_loop().time() < deadline:
-            if (entries := await self._nudge()) > self.entries:
+            status = max((self.replies.get_nowait().status for _ in range(self.replies.qsize())), default=200)
+            if (entries := await self._nudge()) > self.entries or status >= 400:
                 self.entries = entries
-                return await self.page.content()
+                return Capture(await self.page.content(), self.page.url, status)
             await asyncio.sleep(NUDGE_EVERY / 2)
         return None
 
@@ -114,6 +120,8 @@ class Tab:
         try:
             if "responseErrorReason" in event or (status and 300 <= status < 400):
                 await self._answer("continueRequest", event)
+            elif status is None and event["resourceType"] not in BLOCKED:
+                await self._answer("continueRequest", event, **self._resume(event["request"].get("postData", "")))
             elif status is None:
                 await self._answer("failRequest", event, errorReason="BlockedByClient")
             elif awaited and event["resourceType"] == "Document":
@@ -123,6 +131,12 @@ class Tab:
         except (Error, FetchError) as error:
             if awaited and not awaited.done() and event["resourceType"] == "Document":
                 awaited.set_exception(error)
+
+    def _resume(self, form: str) -> dict[str, str]:
+        if self.resume_cursor and (changed := with_cursor(form, self.resume_cursor)):
+            self.resume_cursor = None
+            return {"postData": base64.b64encode(changed.encode()).decode()}
+        return {}
 
     async def _pass_on(self, event: dict[str, Any]) -> None:
         replies = self.replies

@@ -34,7 +34,7 @@ class RemoteClock:
 
     def __init__(self, url: str) -> None:
         self.url = url
-        self._client = httpx.Client(trust_env=False, verify=False)  # plain HTTP on loopback
+        self._client = httpx.Client(trust_env=False)
 
     def now(self) -> datetime:
         return self._ask({})

@@ -26,7 +26,11 @@ let cursor = CURSOR, busy = false;
 async function more() {
     if (busy || cursor === null || document.querySelector('[role=dialog]') || !scrollY) return;
     busy = true;
-    const reply = await fetch('/api/graphql/', {method: 'POST', body: `page=PAGE&cursor=${cursor}`});
+    const form = new URLSearchParams({
+        fb_api_req_friendly_name: 'ProfileCometTimelineFeedRefetchQuery',
+        variables: JSON.stringify({id: 'PAGE', cursor: String(cursor)}),
+    });
+    const reply = await fetch('/api/graphql/', {method: 'POST', body: form});
     cursor = (await reply.text()).match(/"has_next_page": true, "end_cursor": "(\\d+)"/)?.[1] ?? null;
     feed.style.height = feed.offsetHeight + 3000 + 'px';
     busy = false;

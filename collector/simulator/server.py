@@ -8,7 +8,7 @@ from typing import Any
 
 from collector.simulator.site import Reply
 
-Answer = Callable[[str, str, str], Reply]  # of an address, a posted form and cookies
+Answer = Callable[[str, str, dict[str, str]], Reply]  # of an address, a posted body and the headers
 LONGEST_HANG = 120.0
 
 
@@ -27,7 +27,7 @@ def serve(answer: Answer, port: int = 0) -> Iterator[str]:
 
         def do_GET(self) -> None:
             form = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
-            reply = answer(self.path, form, self.headers.get("Cookie", ""))
+            reply = answer(self.path, form, dict(self.headers))
             self.send_response(reply.status)
             headers = {"Content-Type": "text/html; charset=utf-8", "X-Simulated": "true", **reply.headers}
             for name, value in (headers | {"Transfer-Encoding": "chunked"}).items():

@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from collector.simulator import markup, stories
@@ -50,7 +52,7 @@ class Site:
     scroll_faults: list[str] = field(default_factory=list)  # the same, for replies to scrolling
     requests: list[str] = field(default_factory=list)
 
-    def answer(self, target: str, form: str = "", cookies: str = "") -> Reply:
+    def answer(self, target: str, form: str = "", headers: Mapping[str, str] = MappingProxyType({})) -> Reply:
         url = urlsplit(target)
         path, query = unquote(url.path), dict(parse_qsl(url.query) + parse_qsl(form))
         if path == "/_clock":
@@ -66,7 +68,7 @@ class Site:
         fault = faults.pop(0) if faults else None
         if fault in FAILURES:
             return FAILURES[fault]
-        reply = self._route(path, query, logged_in="c_user=" in cookies)
+        reply = self._route(path, query, logged_in="c_user=" in headers.get("Cookie", ""))
         return Reply(reply.chunks, reply.status, reply.headers, fault)
 
     def find_page(self, address: str) -> SimulatedPage | None:
@@ -75,6 +77,9 @@ class Site:
     def _route(self, path: str, query: dict[str, str], logged_in: bool) -> Reply:
         if reel := re.fullmatch(r"/reel/(\d+)/?", path):
             return self._reel(reel[1][::-1])
+        if "variables" in query:
+            variables = json.loads(query["variables"])
+            query = {"page": variables["id"], "cursor": variables["cursor"]}
         page = self.find_page(query.get("page") or query.get("href", "").rpartition("/")[2] or path.split("/")[1])
         if page is None or page.failure:
             return FAILURES[page.failure if page and page.failure else "unavailable"]

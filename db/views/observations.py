@@ -172,4 +172,17 @@ COVERAGE = View(
        WHERE page.status <> 'disabled'""",
 )
 
-VIEWS = [PARTIES, PAGES, POSTS, READINGS, PAGE_READINGS, COVERAGE]
+PAGE_EVENTS = View(
+    "page_events",
+    "A row for each thing that happened to a page.",
+    [
+        PAGE_ID,
+        *PARTY,
+        Column("x.noticed_at", "When we noticed it."),
+        Column("x.event", "renamed, moved, vanished, returned, conflict, accepted, replaced or disabled."),
+        Column("x.detail", "What changed."),
+    ],
+    "FROM core.page_events x JOIN core.pages USING (page_id) JOIN core.parties party USING (party_id)",
+)
+
+VIEWS = [PARTIES, PAGES, PAGE_EVENTS, POSTS, READINGS, PAGE_READINGS, COVERAGE]

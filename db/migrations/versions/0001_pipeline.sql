@@ -206,7 +206,6 @@ CREATE TABLE queue.platforms (
 
 CREATE TABLE queue.pages (
     page_id integer PRIMARY KEY REFERENCES core.pages,
-    next_visit_at timestamptz,
     paused_until timestamptz,
     refusals integer NOT NULL DEFAULT 0  -- walls or blocks since the last visit that worked
 );

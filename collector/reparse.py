@@ -6,8 +6,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Engine
 
-from collector.facebook.evidence import unpack
-from collector.facebook.visits import SOURCE, record_evidence
+from collector.evidence import unpack
+from collector.fetcher import record_evidence
 from collector.pages import load_page
 from db import writer
 from db.connection import run
@@ -29,10 +29,9 @@ def find_batches(
     rows = run(
         conn,
         """SELECT batch_id FROM core.batches JOIN core.evidence USING (batch_id)
-           WHERE source = %(source)s AND retired IS NULL AND page_id = ANY(%(pages)s)
+           WHERE retired IS NULL AND page_id = ANY(%(pages)s)
              AND coalesce(started_at >= %(since)s, true) AND coalesce(outcome = %(outcome)s, true)
            ORDER BY started_at, batch_id""",
-        source=SOURCE,
         pages=page_ids,
         since=since,
         outcome=outcome,

@@ -1,0 +1,135 @@
+"""What every fetch goes through: the budget, retries, the check of whose page it is, and backing off."""
+
+import gzip
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Protocol
+
+from sqlalchemy import Connection, Engine
+from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_exponential
+
+from collector.budget import Budget
+from collector.clock import Clock
+from collector.evidence import Evidence, pack
+from collector.facebook.parse import parse_for_page
+from collector.fetching import FetchError
+from collector.graph.parse import parse_graph
+from collector.identity import find_conflict, mark_conflict, mark_verified
+from collector.pages import Page
+from collector.pauses import back_off, pause_platform
+from collector.reading import Reading
+from collector.recording import Recorded, record
+from db.connection import run
+from db.records import Batch, Outcome
+from db.simulation import admit
+
+PARSERS: dict[str, Callable[[Evidence, list[str]], Reading]] = {"browser": parse_for_page, "graph": parse_graph}
+ATTEMPTS = 3
+RAW_REPLIES_A_DAY = 20
+
+
+@dataclass(frozen=True)
+class Fetched:
+    evidence: Evidence
+    raw: list[str]
+    simulated: bool
+
+
+@dataclass
+class Fetcher:
+    budget: Budget
+
+    @property
+    def engine(self) -> Engine:
+        return self.budget.engine
+
+    @property
+    def clock(self) -> Clock:
+        return self.budget.clock
+
+    def fetch(self, page: Page, source: str, route: str, target: str | None, load: Callable[[], Fetched]) -> Recorded:
+        """Load and record one address, again after a transient failure. Each attempt takes a turn."""
+        retrying = Retrying(
+            retry=retry_if_result(lambda recorded: recorded.batch.outcome == Outcome.FAILED),
+            stop=stop_after_attempt(ATTEMPTS),
+            wait=wait_exponential(multiplier=self.budget.seconds_per_request / 15),
+            sleep=self.clock.sleep,
+            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+        )
+        return retrying(self._attempt, page, source, route, target, load)
+
+    def _attempt(
+        self, page: Page, source: str, route: str, target: str | None, load: Callable[[], Fetched]
+    ) -> Recorded:
+        self.budget.wait_for_turn()
+        batch = Batch(source=source, route=route, started_at=self.clock.now(), page_id=page.page_id, target=target)
+        try:
+            fetched = load()
+        except FetchError as error:
+            with self.engine.begin() as conn:
+                return record(conn, batch, page, Reading(Outcome.FAILED, problems=[str(error)]), None)
+        with self.engine.begin() as conn:
+            if PARSERS[source](fetched.evidence, page.account_ids).has_content:
+                admit(conn, simulated=fetched.simulated)
+            recorded = record_evidence(conn, batch, page, fetched.evidence)
+            back_off(conn, recorded.batch, self.budget.platform)
+            if recorded.reading.pause:
+                pause_platform(conn, self.budget.platform, batch.started_at, recorded.reading.pause)
+            _keep_raw_if_suspect(conn, recorded, fetched.raw)
+        return replace(recorded, raw=fetched.raw)
+
+
+class Visitor(Protocol):
+    """A route by which pages are visited and posts are read."""
+
+    fetcher: Fetcher
+    follows_links: bool
+
+    def check(self) -> str:
+        """Fail now if the route cannot work at all. Returns what it runs on."""
+        ...
+
+    def visit(self, page_id: int) -> list[Recorded]: ...
+
+    def read_post(self, page: Page, target: str) -> Recorded: ...
+
+
+def record_evidence(
+    conn: Connection, batch: Batch, page: Page, evidence: Evidence, *, is_latest: bool = True
+) -> Recorded:
+    """Check whose page this is, and store what it holds. Only the latest visit may change our entry."""
+    reading = PARSERS[batch.source](evidence, page.account_ids)
+    if (found := reading.page) and found.account_ids:
+        if conflict := find_conflict(conn, page, found, batch.target or page.address):
+            reading.outcome, reading.problems = Outcome.CONFLICT, [conflict]
+        if is_latest and batch.route != "plugin":
+            if conflict:
+                mark_conflict(conn, page, conflict, batch.started_at)
+            else:
+                mark_verified(conn, page, found, batch.started_at)
+    elif batch.route == "page" and reading.outcome == Outcome.OK and not _proves_owner(page, reading):
+        reading = Reading(Outcome.UNKNOWN_LAYOUT, problems=["the page's header could not be read"])
+    if evidence["status"] >= 400:
+        reading.problems.append(f"HTTP {evidence['status']}")
+    return record(conn, batch, page, reading, pack(evidence))
+
+
+def _proves_owner(page: Page, reading: Reading) -> bool:
+    return any(post.author_id in page.account_ids for post in reading.posts)
+
+
+def _keep_raw_if_suspect(conn: Connection, recorded: Recorded, raw: list[str]) -> None:
+    """Evidence cannot show what the parser does not know to look for. Raw replies name commenters: keep few."""
+    lacks_counts = recorded.batch.route != "plugin" and any(post.reactions is None for post in recorded.reading.posts)
+    if raw and (recorded.batch.outcome == Outcome.UNKNOWN_LAYOUT or lacks_counts):
+        run(
+            conn,
+            """INSERT INTO queue.raw_replies SELECT %(id)s, %(now)s, %(bodies)s
+               WHERE (SELECT count(*) FROM queue.raw_replies WHERE kept_at > %(since)s) < %(most)s""",
+            id=recorded.batch_id,
+            now=recorded.batch.started_at,
+            bodies=[gzip.compress(body.encode(), compresslevel=3) for body in raw],
+            since=recorded.batch.started_at - timedelta(days=1),
+            most=RAW_REPLIES_A_DAY,
+        )

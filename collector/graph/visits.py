@@ -1,0 +1,106 @@
+"""Visiting pages and reading posts through the Graph API."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from urllib.parse import parse_qsl
+
+from collector.fetcher import Fetched, Fetcher
+from collector.graph.client import PAGE_FIELDS, POST_FIELDS, GraphClient
+from collector.pages import Page, load_page
+from collector.recording import SECOND, Recorded
+from db.connection import run
+from db.records import Outcome
+
+SOURCE = "graph"
+# The API is reported to return about 600 ranked posts a year. We take its last week as whole.
+TRUSTED = timedelta(days=7)
+OVERLAP = timedelta(minutes=10)
+PAGE_READING_EVERY = timedelta(hours=20)
+
+
+@dataclass
+class GraphVisitor:
+    fetcher: Fetcher
+    client: GraphClient
+    follows_links = False
+
+    def check(self) -> str:
+        return "not needed for the Graph API"
+
+    def visit(self, page_id: int) -> list[Recorded]:
+        page, fetches = self.identify(page_id)
+        if fetches and fetches[-1].batch.outcome != Outcome.OK:
+            return fetches
+        week_ago = self.fetcher.clock.now() - TRUSTED
+        return [*fetches, *self.walk(page, max(week_ago, (page.known_until or week_ago) - OVERLAP))]
+
+    def identify(self, page_id: int) -> tuple[Page, list[Recorded]]:
+        """Read the page's own fields, unless that was done today."""
+        with self.fetcher.engine.connect() as conn:
+            page = load_page(conn, page_id)
+        known = self._last_seen(page)
+        if known and known[1] > self.fetcher.clock.now() - PAGE_READING_EVERY and page.status == "verified":
+            return page, []
+        address = known[0] if known and known[0] in page.account_ids else page.address
+        fetch = self.fetcher.fetch(
+            page, SOURCE, "graph", address, lambda: self.client.get(address, "", {"fields": ",".join(PAGE_FIELDS)})
+        )
+        with self.fetcher.engine.connect() as conn:
+            return load_page(conn, page_id), [fetch]
+
+    def walk(
+        self,
+        page: Page,
+        since: datetime,
+        until: datetime | None = None,
+        cursor: str | None = None,
+        top: datetime | None = None,
+    ) -> Iterator[Recorded]:
+        """Each page of posts from `until` back to `since`. `top` is how far the pages before `cursor` reached."""
+        node, cursors = self._node(page), {cursor}
+        query: dict[str, str | int] = {"fields": ",".join(POST_FIELDS), "limit": 100, "since": int(since.timestamp())}
+        if until:
+            query["until"] = int(until.timestamp())
+
+        def load() -> Fetched:
+            fetched = self.client.get(node, "/posts", query | dict(parse_qsl(cursor or "")))
+            window = {
+                "since": since,
+                "until": top or until,
+                "trusted_from": self.fetcher.clock.now() - TRUSTED - OVERLAP,
+            }
+            fetched.evidence["window"] = {name: time.isoformat() for name, time in window.items() if time}
+            return fetched
+
+        while True:
+            fetch = self.fetcher.fetch(page, SOURCE, "graph", None, load)
+            reading = fetch.reading
+            reading.looped = reading.has_more and reading.cursor in cursors
+            yield fetch
+            if fetch.batch.outcome != Outcome.OK or not reading.has_more or reading.looped or reading.has_hole:
+                return
+            cursor, top = reading.cursor, reading.reached + SECOND if reading.reached else top
+            cursors.add(cursor)
+
+    def read_post(self, page: Page, target: str) -> Recorded:
+        node = f"{self._node(page)}_{target}"
+        return self.fetcher.fetch(
+            page, SOURCE, "permalink", target, lambda: self.client.get(node, "", {"fields": ",".join(POST_FIELDS)})
+        )
+
+    def _node(self, page: Page) -> str:
+        """The API knows a page by its classic id, which only its own answer tells apart from the profile id."""
+        known = self._last_seen(page)
+        return known[0] if known else (page.account_ids or [page.address])[0]
+
+    def _last_seen(self, page: Page) -> tuple[str, datetime] | None:
+        with self.fetcher.engine.connect() as conn:
+            row = run(
+                conn,
+                """SELECT account_ids[1], read_at FROM core.page_readings r JOIN core.batches USING (batch_id)
+                   WHERE r.page_id = %(id)s AND source = %(source)s AND matches ORDER BY read_at DESC LIMIT 1""",
+                id=page.page_id,
+                source=SOURCE,
+            ).first()
+        return (row[0], row[1]) if row else None
