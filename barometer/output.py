@@ -77,7 +77,7 @@ def _terminal_cell(value: Any) -> str:
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%d %H:%M}"
     text = CONTROL_CHARACTERS.sub(" ", "" if value is None else str(value))
-    return text if len(text) <= 120 else text[:119] + "…"
+    return text if len(text) <= 240 else text[:239] + "…"
 
 
 def csv_cell(value: Any) -> Any:

@@ -2,8 +2,9 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqlalchemy import URL, Engine
@@ -15,6 +16,7 @@ from collector.clock import Clock, SystemClock
 from collector.pages import Page, choose_pages
 from collector.reference.builtin import sync_builtin
 from db.connection import connect, parse_url, run
+from db.errors import InputError
 from db.migrate import migrate
 from db.server import PrivateServer
 from db.simulation import is_simulated
@@ -22,7 +24,9 @@ from db.simulation import is_simulated
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from collector.facebook.visits import Visitor
+    from collector.facebook.visits import BrowserVisitor
+    from collector.fetcher import Visitor
+    from collector.graph.visits import GraphVisitor
     from etl.pipeline import RunReport
 
 
@@ -39,7 +43,11 @@ class Service:
     @cached_property
     def url(self) -> URL:
         if self.settings.database_url:
-            return parse_url(self.settings.database_url.get_secret_value())
+            url, password_file = (
+                parse_url(self.settings.database_url.get_secret_value()),
+                self.settings.database_password_file,
+            )
+            return url.set(password=password_file.read_text().strip()) if password_file else url
         assert self.server
         self.server.start()
         return self.server.url()
@@ -74,11 +82,26 @@ class Service:
 
         return run_etl(self.engine, self.clock.now(), self.settings.position_set, full=full, progress=progress)
 
+    @property
+    def budget(self) -> Budget:
+        """That of the route which daily collection uses."""
+        return self.budget_of(self.settings.facebook_route)
+
+    def budget_of(self, route: str) -> Budget:
+        settings = self.settings
+        if route == "graph":
+            return Budget(self.engine, self.clock, "facebook-graph", settings.graph_seconds_per_request, self.stopping)
+        return Budget(self.engine, self.clock, "facebook", settings.facebook_seconds_per_load, self.stopping)
+
+    def visitor(self) -> AbstractContextManager["Visitor"]:
+        return self.graph_visitor() if self.settings.facebook_route == "graph" else self.browser_visitor()
+
     @contextmanager
-    def visitor(self) -> Iterator["Visitor"]:
+    def browser_visitor(self, state: Path | None = None) -> Iterator["BrowserVisitor"]:
         from collector.facebook.browser import Browser
         from collector.facebook.chromium import BrowserOptions
-        from collector.facebook.visits import Visitor
+        from collector.facebook.visits import BrowserVisitor
+        from collector.fetcher import Fetcher
 
         settings = self.settings
         options = BrowserOptions(
@@ -87,10 +110,23 @@ class Service:
             settings.browser_sandbox,
             settings.browser_timeout,
             settings.browser_scroll_wait,
+            state,
         )
-        budget = Budget(self.engine, self.clock, "facebook", settings.facebook_seconds_per_load, self.stopping)
         with closing(Browser(options)) as browser:
-            yield Visitor(self.engine, browser, budget, self.clock)
+            yield BrowserVisitor(Fetcher(self.budget_of("browser")), browser)
+
+    @contextmanager
+    def graph_visitor(self) -> Iterator["GraphVisitor"]:
+        from collector.fetcher import Fetcher
+        from collector.graph.client import GraphClient
+        from collector.graph.visits import GraphVisitor
+
+        settings = self.settings
+        if not settings.graph_token:
+            raise InputError("The Graph API needs your access token. Set BAROMETER_GRAPH_TOKEN.")
+        url = f"{settings.graph_url}/{settings.graph_version}"
+        with closing(GraphClient(url, settings.graph_token.get_secret_value())) as client:
+            yield GraphVisitor(Fetcher(self.budget_of("graph")), client)
 
     def _clock(self) -> Clock:
         if not self.settings.stand_in_clock:

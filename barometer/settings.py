@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
@@ -44,11 +44,17 @@ class Settings(BaseSettings):
 
     home: Path = Field(default_factory=_default_home)
     database_url: SecretStr | None = None
+    database_password_file: Path | None = None
     position_set: str = DEFAULT_POSITION_SET
     countries: Annotated[list[str], NoDecode] = []
 
     facebook_url: WebAddress = "https://www.facebook.com"
     facebook_seconds_per_load: float = Field(15.0, ge=0, le=3600)
+    facebook_route: Literal["browser", "graph"] = "browser"
+    graph_url: WebAddress = "https://graph.facebook.com"
+    graph_version: str = Field("v26.0", pattern=r"^v[0-9]+\.[0-9]+$")
+    graph_token: SecretStr | None = None
+    graph_seconds_per_request: float = Field(18.0, ge=0, le=3600)
     parlgov_url: WebAddress = "https://parlgov.org/data/parlgov-development_csv-utf-8"
     stand_in_clock: bool = False
 
@@ -56,6 +62,29 @@ class Settings(BaseSettings):
     browser_sandbox: bool = True
     browser_timeout: float = Field(45.0, gt=0, le=600)
     browser_scroll_wait: float = Field(6.0, gt=0, le=60)
+
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=1, le=65535)
+    etl_hour: int = Field(3, ge=0, le=23)
+    webhook_url: SecretStr | None = None
+    evidence_days: int = Field(365, ge=1)
+    raw_reply_days: int = Field(7, ge=0)
+    job_days: int = Field(7, ge=1)
+    tick_seconds: float = Field(10.0, gt=0, le=300)
+
+    @field_validator("webhook_url")
+    @classmethod
+    def _is_web_address(cls, url: SecretStr | None) -> SecretStr | None:
+        if url:
+            _web_address(url.get_secret_value())
+        return url
+
+    @field_validator("graph_token")
+    @classmethod
+    def _fits_a_header(cls, token: SecretStr | None) -> SecretStr | None:
+        if token and not re.fullmatch(r"[!-~]+", token.get_secret_value()):
+            raise ValueError("give the token alone, without spaces")
+        return token
 
     @field_validator("countries", mode="before")
     @classmethod

@@ -23,6 +23,37 @@ def collect(country: Countries = None, page: Pages = None, as_json: Json = False
         raise typer.Exit(1)
 
 
+@app.command(epilog="Example: barometer backfill --since 2026-01-01 --country DE --route graph")
+def backfill(
+    since: Annotated[str, typer.Option(help="How far back to go.")],
+    until: Annotated[str | None, typer.Option(help="The last day that is wanted; by default, today.")] = None,
+    country: Countries = None,
+    page: Pages = None,
+    route: Annotated[str | None, typer.Option(help="browser or graph; by default, that of daily collection.")] = None,
+    browser_state: Annotated[
+        Path | None, typer.Option(help="Playwright's saved state of your own login. Read docs/collection.md first.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Reach back in time. Run it again to resume."""
+    from datetime import timedelta
+
+    from barometer.backfilling import backfill_and_report
+    from barometer.service import Service
+
+    service = Service()
+    start, end = midnight(since, "--since"), midnight(until, "--until") + timedelta(days=1) if until else None
+    now = service.clock.now()
+    if start >= min(end or now, now):
+        raise InputError("--since must be in the past, and not after --until.")
+    route = route or ("browser" if browser_state else service.settings.facebook_route)
+    if route not in ("browser", "graph") or (browser_state and route != "browser"):
+        raise InputError("--route is browser or graph, and only the browser takes --browser-state.")
+    period = start, end if end and end < now else None
+    if not backfill_and_report(service, service.pages(country, page), period, route, browser_state, as_json=as_json):
+        raise typer.Exit(1)
+
+
 @app.command(epilog="Example: barometer parse saved_page.html")
 def parse(file: Annotated[Path, typer.Argument(help="A page, a reply, or JSON with stories; may be gzipped.")]) -> None:
     """Print what a saved page or reply holds. Needs no database."""
@@ -56,7 +87,7 @@ def reparse(
     """Read the stored evidence again, after a parser fix."""
     from barometer.service import Service
     from barometer.settings import country_codes
-    from collector.facebook import reparse
+    from collector import reparse
     from collector.pages import check_countries, find_page, load_pages
 
     service, codes, changed = Service(), country_codes(country or []), 0

@@ -1,13 +1,101 @@
 """Commands that run and look after the service."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from barometer.cli.options import Countries
-from barometer.output import say
+from barometer.cli.options import Countries, Json
+from barometer.output import print_json, print_table, progress, say
 
 app = typer.Typer()
+
+
+Port = Annotated[int | None, typer.Option(min=1, max=65535, help="By default BAROMETER_PORT, or 8000.")]
+
+
+@app.command(epilog="Example: BAROMETER_COUNTRIES=DE,AT barometer run")
+def run(port: Port = None) -> None:
+    """Run the daemon: the clock, one worker and the HTTP server."""
+    from barometer.daemon.process import run_daemon
+    from barometer.service import Service
+
+    service = Service()
+    service.settings.port = port or service.settings.port
+    run_daemon(service, with_clock=True)
+
+
+@app.command(epilog="Example: BAROMETER_DATABASE_URL=postgresql://... barometer worker")
+def worker() -> None:
+    """Run one more worker, on any machine that reaches the database."""
+    from barometer.daemon.process import run_daemon
+    from barometer.service import Service
+
+    run_daemon(Service(), with_clock=False)
+
+
+@app.command(epilog="Example: barometer status --json")
+def status(as_json: Json = False) -> None:
+    """Show freshness, coverage, the queue, blocks and the last ETL. Fails when the service is unhealthy."""
+    from barometer.health import check_health
+    from barometer.service import Service
+
+    health = check_health(Service())
+    if as_json:
+        print_json(
+            {"healthy": not health.problems, **health.figures, "problems": health.problems, "notes": health.notes}
+        )
+    else:
+        print_table(["figure", "value"], [("healthy", not health.problems), *health.figures.items()])
+        for message in [*health.notes, *health.problems.values()]:
+            say(message)
+    raise typer.Exit(1 if health.problems else 0)
+
+
+@app.command(epilog="Example: barometer doctor --page cdu --capture report.jsonl")
+def doctor(
+    page: Annotated[str | None, typer.Option(help="The page to visit: a handle, id or URL.")] = None,
+    capture: Annotated[Path | None, typer.Option(help="Save a scrubbed capture here, even if all is well.")] = None,
+    raw: Annotated[
+        Path | None, typer.Option(help="Only save the kept raw replies to this folder. They are private.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Check the database, the budget, the browser, and one page from end to end."""
+    from barometer.doctor import examine, save_raw_replies
+    from barometer.service import Service
+
+    if raw:
+        say(
+            f"Saved the replies of {save_raw_replies(Service(), raw)} fetches. They name commenters: do not share them."
+        )
+        return
+    findings = list(examine(Service(), page, capture))
+    print_table(["check", "passed", "finding"], findings, as_json=as_json)
+    raise typer.Exit(0 if all(passed for _, passed, _ in findings) else 1)
+
+
+@app.command(epilog="Example: barometer backup barometer-2027-01-31.dump")
+def backup(file: Path) -> None:
+    """Write all data to one file. The daemon can keep running."""
+    from barometer.service import Service
+    from db.backup import backup
+
+    with progress("Backing up"):
+        backup(Service().engine, file)
+    say(f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB).")
+
+
+@app.command(epilog="Example: BAROMETER_HOME=/srv/new barometer restore barometer-2027-01-31.dump")
+def restore(file: Path) -> None:
+    """Load a backup into an empty database."""
+    from barometer.service import Service
+    from db.backup import restore
+    from db.connection import connect
+
+    with progress("Restoring"):
+        restore(connect(Service().url), file)
+    say(f"Restored {file}.")
 
 
 @app.command(epilog="Example: barometer demo")

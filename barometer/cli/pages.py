@@ -52,8 +52,8 @@ def pages(
 @app.command(epilog="Example: barometer pages accept cdu")
 def accept(name: PageName) -> None:
     """Count the page that the last visit found, or a disabled page again."""
-    from collector.facebook.reparse import find_batches, reparse
     from collector.reference.page_choices import accept_page
+    from collector.reparse import find_batches, reparse
 
     service, page = _find(name)
     with service.engine.begin() as conn:

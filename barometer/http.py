@@ -1,0 +1,68 @@
+"""The HTTP server: health for a monitor, and metrics for Prometheus."""
+
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
+from sqlalchemy.exc import DBAPIError
+
+from barometer.health import check_health
+from barometer.service import Service
+from db.connection import run
+from db.errors import BarometerError
+
+
+def make_app(service: Service) -> FastAPI:
+    app = FastAPI(openapi_url=None)
+
+    @app.exception_handler(DBAPIError)
+    def no_database(request: Request, error: DBAPIError) -> Response:
+        return JSONResponse({"healthy": False, "problems": ["no_database"]}, 503)
+
+    @app.get("/alive")
+    def alive() -> dict[str, bool]:
+        """Only whether this process and its database answer: a restart would not lift a block."""
+        with service.engine.connect() as conn:
+            return {"alive": run(conn, "SELECT true").scalar_one()}
+
+    @app.get("/health")
+    def health() -> Response:
+        problems = list(check_health(service).problems)
+        return JSONResponse({"healthy": not problems, "problems": problems}, 503 if problems else 200)
+
+    @app.get("/metrics")
+    def metrics() -> Response:
+        state, registry = check_health(service), CollectorRegistry()
+        for name, value in {**state.figures, "healthy": not state.problems}.items():
+            if isinstance(value, datetime):
+                name, value = f"{name.removesuffix('_at')}_timestamp_seconds", value.timestamp()
+            if isinstance(value, int | float):
+                Gauge(f"barometer_{name}", "As in `barometer status`.", registry=registry).set(value)
+        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+
+    return app
+
+
+@contextmanager
+def serving(service: Service) -> Iterator[str]:
+    """Serves in the background. Yields the address."""
+    host, port = service.settings.host, service.settings.port
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = (error.strerror or "").partition(" (")[0]
+        raise BarometerError(f"Cannot listen on {host}:{port} ({cause}). Choose another with --port.") from None
+    server = uvicorn.Server(uvicorn.Config(make_app(service), log_config=None, timeout_graceful_shutdown=2))
+    thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+    thread.start()
+    try:
+        yield f"http://{host}:{port}"
+    finally:
+        server.should_exit = True
+        thread.join()
