@@ -18,7 +18,8 @@ from barometer.settings import Settings
 from collector.budget import Budget
 from collector.facebook.browser import Browser
 from collector.facebook.chromium import BrowserOptions
-from collector.facebook.visits import Visitor
+from collector.facebook.visits import BrowserVisitor
+from collector.fetcher import Fetcher
 from collector.simulator.clock import SimulatedClock
 from collector.simulator.server import serve
 from collector.simulator.site import Site
@@ -165,4 +166,4 @@ def site(stand_in, clock, monkeypatch):
 
 @pytest.fixture
 def visitor(site, service, stand_in, clock):
-    return Visitor(service.engine, stand_in[2], Budget(service.engine, clock, "facebook", 15), clock)
+    return BrowserVisitor(Fetcher(Budget(service.engine, clock, "facebook", 15)), stand_in[2])

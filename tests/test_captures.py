@@ -7,7 +7,8 @@ from datetime import datetime
 import pytest
 
 from collector.due import due_reads
-from collector.facebook.evidence import Capture, extract, pack
+from collector.evidence import pack
+from collector.facebook.evidence import Capture, extract
 from collector.simulator.site import Reply
 from tests.samples import page_of, write
 
@@ -79,7 +80,7 @@ def test_chromium_stores_the_real_post_and_its_reread(cli, shared, visitor, serv
     clock.advance(hours=19)
     with service.engine.connect() as conn:
         [due] = due_reads(conn, [page_id], clock.now())
-    visitor.read_post(page_id, due.target)
+    visitor.read_post(page_of(service, "nasa"), due.target)
     assert sql("SELECT reactions, loves, comments, shares, settled FROM analytics.posts") == [
         (12369, 1641, 512, 1013, True)
     ]

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from collector.evidence import pack, unpack
 from collector.facebook.addresses import page_address
-from collector.facebook.evidence import Capture, add_reply, extract, pack, unpack, without_strangers
+from collector.facebook.evidence import Capture, add_reply, extract, without_strangers
 from collector.facebook.numbers import read_count, read_labelled
 from collector.facebook.parse import parse
 from collector.simulator import markup, stories

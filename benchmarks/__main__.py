@@ -1,0 +1,18 @@
+import json
+import sys
+from dataclasses import asdict
+from importlib import import_module
+from pathlib import Path
+
+from barometer.output import print_table, say
+
+SUITES = ["etl_speed", "catch_rate", "reread_timing", "faults", "collector_cost", "backups"]
+
+results = []
+for suite in sys.argv[1:] or SUITES:
+    say(f"Running {suite}")
+    for result in import_module(f"benchmarks.{suite}").measure():
+        say(f"  {result.name}: {result.value}")
+        results.append(asdict(result))
+print_table(list(results[0]) if results else [], [list(result.values()) for result in results])
+(Path(__file__).parent / "results.json").write_text(json.dumps(results, indent=2) + "\n")

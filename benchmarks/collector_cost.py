@@ -1,0 +1,109 @@
+"""CPU for each reading beside Crawlee, and memory over 2,000 visits, on local pages of a real page's size."""
+
+import asyncio
+import json
+import os
+import random
+import sys
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from statistics import mean
+
+from barometer.demo import simulated_site
+from barometer.service import Service
+from benchmarks.harness import Result, environment, run_measured, scratch_service
+from collector.simulator.clock import SimulatedClock
+from collector.simulator.server import serve
+
+READINGS, VISITS = 400, 2000
+ME = [sys.executable, "-m", "benchmarks.collector_cost"]
+
+
+def padding() -> str:
+    """As in the captures: about 600 kB in 80 script blocks, a quarter of it Relay's, which has to be parsed."""
+    rng = random.Random(0)
+    blocks = []
+    for number in range(80):
+        rows = [
+            {"id": rng.getrandbits(60), "module": f"Filler{rng.getrandbits(40):x}", "deps": [[1, "a"], None]}
+            for _ in range(96)
+        ]
+        arguments = [f"adp_FillerRelayPreloader_{number}", {"__bbox": {"result": {"data": {"filler": rows}}}}]
+        block = ["RelayPrefetchedStreamCache", "next", [], arguments] if number % 4 == 0 else rows
+        blocks.append(f'<script type="application/json" data-sjs>{json.dumps({"require": [block]})}</script>')
+    return "".join(blocks)
+
+
+def read_with_ours(post_ids: list[str]) -> None:
+    service = Service()
+    [page] = service.pages(named=["cdu"])
+    with service.visitor() as visitor:
+        assert sum(visitor.read_post(page, post_id).posts for post_id in post_ids) == len(post_ids)
+
+
+def read_with_crawlee(post_ids: list[str]) -> None:
+    from crawlee.crawlers import PlaywrightCrawler
+
+    from collector.facebook.chromium import find_chromium
+    from collector.facebook.evidence import Capture, extract
+    from collector.facebook.parse import parse
+
+    posts = []
+
+    async def crawl() -> None:
+        # The only settings given are those without which the system's Chromium does not start.
+        crawler = PlaywrightCrawler(
+            browser_launch_options={"executable_path": find_chromium(), "chromium_sandbox": False}
+        )
+
+        @crawler.router.default_handler
+        async def handle(context) -> None:
+            posts.extend(parse(extract(Capture(await context.page.content()))).posts)
+
+        await crawler.run([f"{os.environ['BAROMETER_FACEBOOK_URL']}/cdu/posts/{post_id}/" for post_id in post_ids])
+
+    asyncio.run(crawl())
+    assert len(posts) == len(post_ids)
+
+
+def visit_often(_: list[str]) -> None:
+    from collector.round import visit_and_reschedule
+
+    service = Service()
+    pages = service.pages(["DE"])
+    with service.visitor() as visitor:
+        for number in range(VISITS):
+            service.clock.sleep(3 * 3600 / len(pages))
+            assert visit_and_reschedule(visitor, pages[number % len(pages)].page_id)[0].posts
+
+
+def measure() -> Iterator[Result]:
+    clock = SimulatedClock(datetime(2026, 6, 1, tzinfo=UTC))
+    with scratch_service(clock) as service:
+        site = simulated_site(service.pages(["DE"]), clock, timedelta(days=600), timedelta(days=30))
+        site.padding = padding()
+        post_ids = [post.post_id for post in site.find_page("cdu").posts[:READINGS]]
+        with serve(site.answer) as url:
+            env = environment(
+                service, facebook_url=url, facebook_seconds_per_load=0, stand_in_clock=True, browser_scroll_wait=1
+            )
+            ours, theirs = (
+                run_measured([*ME, reader, *post_ids], env, 0.25) for reader in ("read_with_ours", "read_with_crawlee")
+            )
+            yield Result("collector: readings a CPU-second, stored", READINGS / ours.cpu_seconds)
+            yield Result("collector: readings a CPU-second for Crawlee, not stored", READINGS / theirs.cpu_seconds)
+            yield Result(
+                "collector: times Crawlee's readings a CPU-second", theirs.cpu_seconds / ours.cpu_seconds, ">= 3"
+            )
+            memory = run_measured([*ME, "visit_often"], env, 0.5).megabytes
+    quarter = len(memory) // 4
+    yield Result("2,000 visits: peak MB with the browser", max(memory), "< 1000")
+    yield Result(
+        "2,000 visits: memory of the last quarter over the second",
+        mean(memory[-quarter:]) / mean(memory[quarter : 2 * quarter]),
+        "< 1.1",
+    )
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](sys.argv[2:])

@@ -1,0 +1,93 @@
+"""Results, scratch databases, and measuring a command with all the processes that it starts."""
+
+import operator
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+
+import psutil
+
+from barometer.service import Service
+from barometer.settings import Settings
+from collector.clock import Clock
+from db.server import PrivateServer
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared" / "data"
+BAROMETER = [sys.executable, "-m", "barometer"]
+COMPARISONS = {">=": operator.ge, "<=": operator.le, "<": operator.lt, "=": operator.eq}
+
+
+@dataclass
+class Result:
+    name: str
+    value: float
+    target: str | None = None  # such as ">= 4"
+    met: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.target:
+            sign, limit = self.target.split()
+            self.met = bool(COMPARISONS[sign](self.value, float(limit)))
+        self.value = round(float(self.value), 3)
+
+
+@dataclass
+class Usage:
+    seconds: float
+    cpu_seconds: float
+    megabytes: list[float]  # of all its processes together, sampled
+
+    @property
+    def peak(self) -> float:
+        return max(self.megabytes)
+
+
+@contextmanager
+def scratch_service(clock: Clock | None = None, **settings: object) -> Iterator[Service]:
+    with TemporaryDirectory(prefix="pb", dir="/tmp") as folder:
+        Path(folder).chmod(0o711)
+        try:
+            yield Service(Settings(_env_file=None, home=Path(folder), database_url=None, **settings), clock)
+        finally:
+            PrivateServer(Path(folder)).stop("immediate")
+
+
+def environment(service: Service, **settings: object) -> dict[str, str]:
+    """For a command that is to use this database, and none of the developer's settings."""
+    values = {"home": service.settings.home, "database_url": service.url.render_as_string(), **settings}
+    inherited = {name: value for name, value in os.environ.items() if "BAROMETER_" not in name or "BROWSER" in name}
+    return inherited | {"PYTHONPATH": str(ROOT)} | {f"BAROMETER_{k.upper()}": str(v) for k, v in values.items()}
+
+
+def run_measured(command: list[object], env: dict[str, str], sample_every: float = 0.1) -> Usage:
+    cpu, megabytes = {}, []
+    with TemporaryFile() as output:
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            list(map(str, command)), env=env, cwd=env["BAROMETER_HOME"], stdout=output, stderr=output
+        )
+        while process.poll() is None:
+            total = 0
+            with suppress(psutil.Error):
+                family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
+                for member in family:
+                    with suppress(psutil.Error):
+                        cpu[member.pid] = sum(member.cpu_times()[:2])
+                        # Chromium's processes share most of their pages, which their plain sizes count many times.
+                        shared = member.memory_full_info() if len(family) > 1 else member.memory_info()
+                        total += getattr(shared, "pss", shared.rss)
+            megabytes.append(total / 1e6)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(sample_every)
+        seconds = time.perf_counter() - started
+        if process.returncode:
+            output.seek(0)
+            raise RuntimeError(output.read().decode()[-3000:])
+    return Usage(seconds, sum(cpu.values()), megabytes)

@@ -1,0 +1,96 @@
+"""Simulated posts at the paper's size, or a multiple of it."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+import numpy as np
+import polars as pl
+
+from barometer.service import Service
+from db import writer
+from db.connection import run
+from db.frames import TIME
+from db.records import Batch, Interval
+from db.simulation import admit
+from db.vocabulary import SETTLING_AGE
+
+PAPER_POSTS, PAPER_PARTIES = 530_000, 234
+START, END = datetime(2018, 12, 31, tzinfo=UTC), datetime(2022, 1, 3, tzinfo=UTC)
+TEXT = 'Simulated post, with "quotes", Ümläute and about the length of a real one. ' * 3
+PAGES_AT_ONCE = 40
+
+
+def choose_pages(service: Service, wanted: int) -> list[tuple[int, str]]:
+    """The pages of the largest built-in parties, and made-up ones beyond the paper's number."""
+    with service.engine.begin() as conn:
+        run(
+            conn,
+            """WITH party AS (
+                   INSERT INTO core.parties (key, country, short_name, name, origin)
+                   SELECT 'simulated-' || n, countries[1 + n %% 28], 'S' || n, 'Simulated ' || n, 'user'
+                   FROM generate_series(1, %(extra)s) n, (SELECT array_agg(country) FROM core.countries) c (countries)
+                   RETURNING party_id, key
+               ), position AS (
+                   INSERT INTO core.positions SELECT party_id, 'user', '0001-01-01', party_id %% 10, 'user' FROM party
+               )
+               INSERT INTO core.pages (platform, party_id, handle, origin)
+               SELECT 'facebook', party_id, key, 'user' FROM party""",
+            extra=wanted - PAPER_PARTIES,
+        )
+        return run(
+            conn,
+            """SELECT DISTINCT ON (share, party_id) page_id, coalesce(handle, account_ids[1])
+               FROM core.pages JOIN analytics.parties USING (party_id), LATERAL (
+                   SELECT CASE WHEN pages.origin = 'user' THEN 100 ELSE max(vote_share) END
+                   FROM core.votes JOIN core.elections USING (election_id)
+                   WHERE votes.party_id = pages.party_id AND date < '2022-01-01') v (share)
+               WHERE left_right IS NOT NULL AND active_until IS NULL
+                 AND coalesce(active_from, '1900-01-01') < '2018-12-01'
+               ORDER BY share DESC NULLS LAST, party_id LIMIT %(wanted)s""",
+            wanted=wanted,
+        ).all()
+
+
+def make_posts(page_ids: list[int], posts: int, start: datetime = START, end: datetime = END) -> Iterator[pl.DataFrame]:
+    rng = np.random.default_rng(int(start.timestamp()))
+    activity = rng.lognormal(0, 0.6, len(page_ids))
+    counts = rng.multinomial(posts, activity / activity.sum())
+    first_id = int(start.timestamp()) * 10**8
+    for at in range(0, len(page_ids), PAGES_AT_ONCE):
+        pages = np.repeat(page_ids[at : at + PAGES_AT_ONCE], counts[at : at + PAGES_AT_ONCE])
+        size = len(pages)
+        reactions = rng.lognormal(4 + pages % 5 / 2, 1.2).astype(int)
+        frame = pl.DataFrame(
+            {
+                "post_id": first_id + rng.permutation(size) * 1000 + at // PAGES_AT_ONCE,
+                "page_id": pages,
+                "published_at": rng.integers(start.timestamp(), end.timestamp(), size) * 10**6,
+                "kind": rng.choice(["photo", "video", "link", "status"], size),
+                "reactions": reactions,
+                "comments": rng.binomial(reactions, 0.2),
+                "shares": rng.binomial(reactions, 0.15),
+            }
+        ).with_columns(pl.col("published_at").cast(TIME), text=pl.lit(TEXT))
+        frame = frame.with_columns(
+            views=pl.when(kind="video").then(pl.col("reactions") * 15), read_at=pl.col("published_at") + SETTLING_AGE
+        )
+        blanks = [pl.lit(None).alias(name) for name in writer.POST_FRAME if name not in frame.columns]
+        yield frame.with_columns(blanks).select(list(writer.POST_FRAME)).cast(writer.POST_FRAME)
+
+
+def load(service: Service, page_ids: list[int], posts: int, start: datetime = START, end: datetime = END) -> None:
+    batch = Batch(source="simulated", route="file", started_at=end)
+    with service.engine.begin() as conn:
+        admit(conn, simulated=True)
+        batch_id = writer.open_batch(conn, batch)
+        for frame in make_posts(page_ids, posts, start, end):
+            writer.store_posts(conn, batch_id, batch, frame)
+        for page_id in page_ids:
+            writer.store_interval(conn, batch_id, Interval(page_id=page_id, start=start, end=end, basis="stated"))
+
+
+def settle_down(service: Service) -> None:
+    """What autovacuum would have done by the time of a real run."""
+    with service.engine.execution_options(isolation_level="AUTOCOMMIT").connect() as conn:
+        run(conn, "VACUUM ANALYZE")
+        run(conn, "CHECKPOINT")
