@@ -24,7 +24,6 @@ from db.connection import run
 from db.records import Batch, Outcome
 from db.simulation import admit
 
-PARSERS: dict[str, Callable[[Evidence, list[str]], Reading]] = {"browser": parse_for_page, "graph": parse_graph}
 ATTEMPTS = 3
 RAW_REPLIES_A_DAY = 20
 
@@ -70,7 +69,7 @@ class Fetcher:
             with self.engine.begin() as conn:
                 return record(conn, batch, page, Reading(Outcome.FAILED, problems=[str(error)]), None)
         with self.engine.begin() as conn:
-            if PARSERS[source](fetched.evidence, page.account_ids).has_content:
+            if _parse(batch, page, fetched.evidence).has_content:
                 admit(conn, simulated=fetched.simulated)
             recorded = record_evidence(conn, batch, page, fetched.evidence)
             back_off(conn, recorded.batch, self.budget.platform)
@@ -99,7 +98,7 @@ def record_evidence(
     conn: Connection, batch: Batch, page: Page, evidence: Evidence, *, is_latest: bool = True
 ) -> Recorded:
     """Check whose page this is, and store what it holds. Only the latest visit may change our entry."""
-    reading = PARSERS[batch.source](evidence, page.account_ids)
+    reading = _parse(batch, page, evidence)
     if (found := reading.page) and found.account_ids:
         if conflict := find_conflict(conn, page, found, batch.target or page.address):
             reading.outcome, reading.problems = Outcome.CONFLICT, [conflict]
@@ -113,6 +112,12 @@ def record_evidence(
     if evidence["status"] >= 400:
         reading.problems.append(f"HTTP {evidence['status']}")
     return record(conn, batch, page, reading, pack(evidence))
+
+
+def _parse(batch: Batch, page: Page, evidence: Evidence) -> Reading:
+    if batch.source == "graph":
+        return parse_graph(evidence)
+    return parse_for_page(evidence, page.account_ids, batch.target)
 
 
 def _proves_owner(page: Page, reading: Reading) -> bool:

@@ -5,7 +5,7 @@ from datetime import timedelta
 import polars as pl
 
 DAY_SECONDS = 86_400
-AROUND_A_GAP = timedelta(hours=2)
+AROUND_A_GAP = timedelta(hours=6)  # the least error on British posts of 2013 and 2014
 
 
 def daily_coverage(spans: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:

@@ -123,7 +123,7 @@ def test_an_expired_token_and_a_nearly_spent_limit_pause(cli, graph, site, servi
 
 def test_real_graph_answers(shared):
     evidence = extract((shared / "exports" / "graph_feed_page1.json").read_bytes())
-    first = parse_graph(evidence, []).posts[0]
+    first = parse_graph(evidence).posts[0]
     assert (first.post_id, first.reactions, first.comments, first.shares, first.kind) == (
         "10158349356748553",
         125,
@@ -132,5 +132,5 @@ def test_real_graph_answers(shared):
         "photo",
     )
     assert evidence["cursor"] == "after=after" and "access_token" not in str(evidence)
-    refusal = parse_graph(extract((shared / "exports" / "graph_error_100.json").read_bytes(), 400), [])
+    refusal = parse_graph(extract((shared / "exports" / "graph_error_100.json").read_bytes(), 400))
     assert "Page Public Content Access" in refusal.problems[-1]

@@ -189,3 +189,8 @@ def test_no_browser_is_one_line(cli, service, monkeypatch):
     monkeypatch.setenv("BAROMETER_BROWSER", "/nowhere/chromium")
     [line] = cli("collect", "--page", LABOUR, status=1).err.splitlines()
     assert "BAROMETER_BROWSER" in line
+
+
+def test_a_post_of_a_page_that_was_never_visited_can_be_read(visitor, site, service):
+    _, twin = simulate(site, service)
+    assert visitor.read_post(page_of(service, LABOUR), twin.posts[0].post_id).posts == 1

@@ -147,8 +147,12 @@ def _outcome(evidence: Evidence, reading: Reading) -> Outcome:
     return Outcome.UNKNOWN_LAYOUT
 
 
-def parse_for_page(evidence: Evidence, account_ids: list[str]) -> Reading:
+def parse_for_page(evidence: Evidence, account_ids: list[str], target: str | None) -> Reading:
     """The reading of a page that we know by these ids. Strangers' stories are taken out of the evidence."""
-    found = read_header(evidence)
-    own_ids = [*account_ids, *(found.account_ids if found else ())]
-    return parse(without_strangers(evidence, own_ids) if own_ids else evidence)
+    reading = parse(evidence)
+    # We may know only a page's classic id, while its posts carry its profile id.
+    own_ids = [*account_ids, *(reading.page.account_ids if reading.page else ())]
+    own_ids += [post.author_id for post in reading.posts if post.author_id and post.post_id == target]
+    if own_ids and (reading.problems or any(post.author_id not in own_ids for post in reading.posts)):
+        return parse(without_strangers(evidence, own_ids))
+    return reading

@@ -19,7 +19,7 @@ NO_SUCH_OBJECT = 33  # a subcode of 100, which otherwise means a missing permiss
 USAGE_LIMIT = 90
 
 
-def parse_graph(evidence: Evidence, account_ids: list[str]) -> Reading:
+def parse_graph(evidence: Evidence) -> Reading:
     answer = evidence["answer"]
     if code := find(answer, "error.code"):
         return _failure(code, find(answer, "error.error_subcode"))
