@@ -93,9 +93,22 @@ def check_health(service: Service) -> Health:
             "reads_late": sum(now - read.due_at > LATE for read in due),
             "simulated": is_simulated(conn),
         }
+        overdue = run(
+            conn,
+            """SELECT country, elected_on FROM core.terms WHERE replaced_on > %(now)s AND expires_on < %(now)s
+               AND country IN (SELECT country FROM core.counted_pages WHERE page_id = ANY(%(pages)s)) ORDER BY 1""",
+            now=now,
+            pages=page_ids,
+        ).all()
     health = Health(now, figures, _problems(figures, now))
     if figures["pages_in_conflict"]:
         health.notes.append("Some pages are not counted. See `barometer pages --status conflict`.")
+    if overdue:
+        ballots = ", ".join(f"{country} ({day})" for country, day in overdue)
+        health.notes.append(
+            f"The latest known national ballot is older than its term in {ballots}. "
+            "Add the next with `barometer import elections`."
+        )
     return health
 
 

@@ -9,11 +9,22 @@ import polars as pl
 
 from barometer.output import csv_cell, print_table, progress, say
 from barometer.service import Service
+from collector.imports.chunks import PROBLEM, ROW
 from collector.imports.posts import PostOptions, PostReport, import_posts
-from collector.imports.tables import PROBLEM, ROW
 from db.errors import InputError
 
-COLUMNS = ["file", "import_id", "read", "added", "known", "rejected", "unknown_page", "covers_from", "covers_until"]
+COLUMNS = [
+    "file",
+    "import_id",
+    "format",
+    "read",
+    "added",
+    "known",
+    "rejected",
+    "unknown_page",
+    "covers_from",
+    "covers_until",
+]
 
 
 class LeftOut:
@@ -22,13 +33,15 @@ class LeftOut:
     def __init__(self, path: Path | None) -> None:
         self.path = path
         self.rows = 0
+        self.columns: list[str] = []
 
     def add(self, rows: pl.DataFrame) -> None:
         if self.path and rows.height:
             self.path.parent.mkdir(mode=0o700, exist_ok=True)
             with self.path.open("a" if self.rows else "w", newline="", encoding="utf-8") as file:
                 writer = csv.writer(file)
-                if not self.rows:
+                if rows.columns != self.columns:  # JSON records may bring new fields
+                    self.columns = rows.columns
                     writer.writerow(["rejected_row", "rejected_because", *map(csv_cell, rows.columns[2:])])
                 writer.writerows(
                     map(csv_cell, row) for row in rows.select(ROW, PROBLEM, pl.exclude(ROW, PROBLEM)).rows()
@@ -88,7 +101,7 @@ def _row(path: Path, report: PostReport, dry_run: bool) -> list[Any]:
     return [
         str(path),
         None if dry_run else report.import_id,
-        *(report.read, report.added, report.known, report.rejected, report.unknown_pages.total()),
+        *(report.source, report.read, report.added, report.known, report.rejected, report.unknown_pages.total()),
         min((interval.start for interval in report.intervals), default=None),
         max((interval.end for interval in report.intervals), default=None),
     ]

@@ -27,7 +27,8 @@ def due_reads(conn: Connection, page_ids: Sequence[int], now: datetime, *, links
         conn,
         """SELECT page_id, target, due_at FROM (
                SELECT page_id, post_id AS target, published_at + %(age)s AS first_due FROM core.posts
-               WHERE NOT (settled AND exact) AND published_at BETWEEN %(now)s - %(horizon)s AND %(now)s - %(age)s
+               WHERE NOT (settled AND exact) AND post_id ~ '^[0-9]+$'
+                 AND published_at BETWEEN %(now)s - %(horizon)s AND %(now)s - %(age)s
                UNION ALL
                SELECT s.page_id, link, started_at
                FROM core.open_sightings s JOIN core.batches USING (batch_id) WHERE started_at > %(now)s - %(horizon)s

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
+from collector.imports.library_matching import adopt_library_posts
 from collector.pages import Page
 from collector.reading import Reading
 from db import writer
@@ -46,7 +47,9 @@ def record(conn: Connection, batch: Batch, page: Page, reading: Reading, evidenc
         _store_sightings(conn, batch_id, page, posts)
         new_posts = 0
     else:
-        new_posts = writer.store_posts(conn, batch_id, batch, writer.post_frame(posts, page.page_id, batch.started_at))
+        frame = writer.post_frame(posts, page.page_id, batch.started_at)
+        adopt_library_posts(conn, frame)
+        new_posts = writer.store_posts(conn, batch_id, batch, frame)
     if batch.route == "permalink":
         _settle_permalink(conn, batch, posts)
     elif start := _covered_from(conn, batch, reading):

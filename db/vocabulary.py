@@ -31,7 +31,7 @@ SUMS = ("posts", *(f"{count}_total" for count in ENGAGEMENT))
 TARGETS = ("ideology", "polarization")
 
 # The sources of each position set, best first. A party takes all its positions from one source.
-POSITION_SETS = {"extended": ("user", "parlgov"), "parlgov": ("parlgov",)}
+POSITION_SETS = {"extended": ("user", "parlgov", "ches"), "parlgov": ("parlgov",)}
 DEFAULT_POSITION_SET = "extended"
 
 FEED_ROUTES = ("page", "plugin", "graph")  # the routes that find posts, unlike those that read one

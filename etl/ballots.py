@@ -32,10 +32,12 @@ def counting(reference: Reference, rows: pl.DataFrame) -> pl.DataFrame:
 def representation(reference: Reference, periods: pl.DataFrame, present: pl.DataFrame) -> pl.DataFrame:
     """For each country and end: who is missing, what the rest won, and how far that moves each index."""
     present = present.select(*PERIOD, "party_id")
-    stood_for = present.join(reference.representations, on="party_id").select(*PERIOD, party_id="represents")
-    represented = pl.concat([present, stood_for]).unique().with_columns(is_represented=True)
+    # A joint list is represented as far as its members are.
+    members = reference.representations.with_columns(part=pl.col("weight") / pl.col("weight").sum().over("represents"))
+    stood_for = present.join(members, on="party_id").select(*PERIOD, party_id="represents", part="part")
+    represented = pl.concat([present.with_columns(part=1.0), stood_for]).group_by(*PERIOD, "party_id").sum()
     ballot = _last_ballots(reference, periods).join(represented, on=[*PERIOD, "party_id"], how="left")
-    left = pl.when("is_represented").then(VOTE)
+    left = VOTE * pl.col("part").clip(upper_bound=1)
     shifts = (
         ballot.sort("end", "party_id")
         .group_by(PERIOD)
@@ -46,7 +48,7 @@ def representation(reference: Reference, periods: pl.DataFrame, present: pl.Data
         )
     )
     followed = periods.join(reference.parties.filter("has_page"), on="country").select(*PERIOD, "party_id")
-    voted_for = ballot.filter(pl.col("is_represented").is_null()).select(*PERIOD, "party_id")
+    voted_for = ballot.filter(pl.col("part").is_null()).select(*PERIOD, "party_id")
     missing = (
         counting(reference, pl.concat([followed, voted_for]).unique().join(present, on=present.columns, how="anti"))
         .join(reference.parties.select("party_id", "short_name"), on="party_id")

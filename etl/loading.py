@@ -136,5 +136,7 @@ def load_reference(conn: Connection, position_set: str) -> Reference:
             | party
             | {"vote_share": pl.Float64},
         ),
-        representations=read_frame(conn, "SELECT * FROM core.representations", party | {"represents": pl.Int32}),
+        representations=read_frame(
+            conn, "SELECT * FROM core.representations", party | {"represents": pl.Int32, "weight": pl.Float64}
+        ),
     )

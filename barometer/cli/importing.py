@@ -9,11 +9,11 @@ from typing import Annotated
 import typer
 
 from barometer.cli.options import Json, midnight
-from barometer.output import say
+from barometer.output import print_table, progress, say
 from db.errors import InputError
 
 app = typer.Typer(
-    help="Import posts, parties or elections.",
+    help="Import posts, parties, elections or positions.",
     epilog="Example: barometer import posts archive.csv",
     no_args_is_help=True,
 )
@@ -40,7 +40,9 @@ SOURCE_HELP = "A file, a URL, or the word parlgov for the file on ParlGov's site
 
 @app.command(epilog="Example: barometer import posts archive.csv --timezone Europe/Berlin")
 def posts(
-    files: Annotated[list[Path], typer.Argument(help="Tables of posts; may be gzipped.")],
+    files: Annotated[
+        list[Path], typer.Argument(help="Exports, or tables as CSV, XLSX, JSON or Parquet; may be gzipped.")
+    ],
     timezone: Annotated[str | None, typer.Option(help="The zone of times that name none.")] = None,
     page: Annotated[str | None, typer.Option(help="All rows are this page's: a handle, id or URL.")] = None,
     mapped: Annotated[
@@ -100,8 +102,35 @@ def elections(
     encoding: Encoding = None,
     dry_run: DryRun = False,
 ) -> None:
-    """Add or correct elections: a table with country,date,type,party,vote_share, or ParlGov's view_election.csv."""
-    _import_reference("elections", files, country, day_first, encoding, dry_run, add_parties=add_parties)
+    """Add or correct elections: country,date,type,party,vote_share, or files of ParlGov, PPEG or the EP."""
+    _import_reference("elections", files, country, day_first, encoding, dry_run, add_parties=add_parties or dry_run)
+
+
+@app.command(epilog="Example: barometer import positions CHES_2024_final_v2.csv")
+def positions(file: Path, encoding: Encoding = None, dry_run: DryRun = False) -> None:
+    """Add positions: CHES's party means, or a table with country,name,left_right on ParlGov's scale."""
+    _import_reference("positions", [str(file)], None, None, encoding, dry_run)
+
+
+@app.command("list", epilog="Example: barometer import list")
+def list_imports(as_json: Json = False) -> None:
+    """List the imported files of posts."""
+    from barometer.service import Service
+    from db.analyst import ask
+
+    with ask(Service().engine, "SELECT * FROM imports ORDER BY import_id") as (columns, rows):
+        print_table(columns, rows, as_json=as_json)
+
+
+@app.command(epilog="Example: barometer import undo 3")
+def undo(import_id: Annotated[int, typer.Argument(min=1, max=2**62, help="From `barometer import list`.")]) -> None:
+    """Take back an import of posts."""
+    from barometer.service import Service
+    from collector.imports.posts import undo_import
+
+    with Service().engine.begin() as conn, progress("Undoing"):
+        name = undo_import(conn, import_id)
+    say(f"The import of {name} is undone. Run `barometer etl` to update the results.")
 
 
 def _import_reference(
@@ -124,11 +153,13 @@ def _import_reference(
     options = importing.ReferenceOptions(
         service.clock.now(), Spelling(encoding, day_first), country_codes(countries or []), add_parties
     )
-    read = {"parties": importing.import_parties, "elections": importing.import_elections}[kind]
+    read = {"parties": importing.import_parties, "elections": importing.import_elections}.get(
+        kind, importing.import_positions
+    )
     notes = []
     with service.engine.connect() as conn:
         for source in sources:
-            if source == "parlgov":
+            if source == "parlgov" and kind in parlgov.FILES:
                 source = f"{service.settings.parlgov_url}/{parlgov.FILES[kind]}"
             is_url = source.startswith(("http://", "https://"))
             with importing.downloaded(source) if is_url else nullcontext(Path(source)) as path:

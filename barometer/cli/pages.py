@@ -49,6 +49,24 @@ def pages(
         print_table(list(rows.keys()), rows, as_json=as_json)
 
 
+@app.command(epilog="Example: barometer pages missing --least 3")
+def missing(
+    least: Annotated[float, typer.Option(help="The least vote share, in percent.")] = 5.0, as_json: Json = False
+) -> None:
+    """List the parties of the latest national and European elections that lack a page or a position."""
+    from barometer.service import Service
+    from db.connection import run
+
+    with Service().engine.connect() as conn:
+        rows = run(
+            conn,
+            """SELECT country, party, lacks, max(vote_share) AS vote_share, max(date) AS date FROM analytics.votes
+               WHERE latest AND lacks IS NOT NULL AND vote_share >= %(least)s GROUP BY 1, 2, 3 ORDER BY 1, 4 DESC""",
+            least=least,
+        )
+        print_table(list(rows.keys()), rows, as_json=as_json)
+
+
 @app.command(epilog="Example: barometer pages accept cdu")
 def accept(name: PageName) -> None:
     """Count the page that the last visit found, or a disabled page again."""

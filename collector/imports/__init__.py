@@ -1,1 +1,1 @@
-"""Users' files: `tables` opens them, `values` and `times` read their cells, and the rest store them."""
+"""Users' files: `tables` opens them, `values` and `times` read their cells, and `posts` stores them."""

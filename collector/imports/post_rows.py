@@ -7,14 +7,16 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 
 from collector.facebook.addresses import HOSTS, POST_ID
-from collector.imports.tables import PROBLEM, ROW
+from collector.imports.chunks import PROBLEM, ROW
 from collector.imports.times import TimeReader
 from collector.imports.values import read_counts, tidy
 from db.frames import TIME
 from db.vocabulary import COUNTS, REACTION_TYPES
 
 FIRST_POSSIBLE = datetime(2004, 1, 1, tzinfo=UTC)
-ROUNDED_ID = r"(?i)^\d([.,]\d+)?e\+?\d+$"
+TYPES_SINCE = datetime(2016, 2, 24, tzinfo=UTC)
+FIRST_TYPES = ["likes", "loves", "hahas", "wows", "sads", "angrys"]
+ROUNDED_ID = r"(?i)^(mcl-)?\d+([.,]\d+)?e\+?\d+$"
 SPREADSHEET_DIGITS = 15
 KINDS = {"video|reel": "video", "photo|album|image": "photo", "link|shared_story": "link", "status": "status"}
 PAGE_CLUES = ["page_id", "handle", "url_page", "page"]
@@ -25,6 +27,7 @@ class PostRows:
     columns: Mapping[str, str]
     times: TimeReader
     now: datetime
+    lacks_reactions: bool = False  # some posts have likes, but no total
 
     def read(self, chunk: pl.DataFrame) -> pl.DataFrame:
         """The writer's columns but page_id, the clues to each row's page, and its problem."""
@@ -83,7 +86,7 @@ class PostRows:
         return frame.with_columns(published_at=self.times.read(frame["time_text"], frame[ROW]), read_at=read_at)
 
     def _read_counts(self, chunk: pl.DataFrame, frame: pl.DataFrame, problems: list[pl.Expr]) -> pl.DataFrame:
-        given = [count for count in COUNTS if count in self.columns]
+        given = [count for count in (*COUNTS, "thankful") if count in self.columns]
         rounded: dict[str, pl.Expr] = {}
         for count in given:
             cells = chunk[self.columns[count]]
@@ -97,10 +100,14 @@ class PostRows:
                     _problem(pl.lit(read["bad"]), "{} is {}; give a count, or leave it blank", name, pl.lit(cells))
                 )
         frame = frame.with_columns(pl.lit(None, pl.Int64).alias(count) for count in COUNTS if count not in given)
-        types = [name for name in REACTION_TYPES.values() if name in given]
-        # With no total, the types add up to it. Likes alone are the total of the years before there were types.
-        if "reactions" not in given and types:
-            frame = frame.with_columns(reactions=pl.sum_horizontal(types, ignore_nulls=False))
+        types = [name for name in (*REACTION_TYPES.values(), "thankful") if name in given]
+        if "reactions" not in given and "likes" in types:
+            # The types add up to the total, if all are there. Before there were types, likes were the total.
+            whole = pl.all_horizontal(pl.col(FIRST_TYPES).is_not_null()) | (pl.col("published_at") < TYPES_SINCE)
+            frame = frame.with_columns(
+                reactions=pl.when(whole, pl.col("likes").is_not_null()).then(pl.sum_horizontal(types))
+            )
+            self.lacks_reactions |= frame["reactions"].count() < frame["likes"].count()
             if flags := [rounded[name] for name in types if name in rounded]:
                 rounded["reactions"] = pl.any_horizontal(flags)
         names = pl.concat_str(

@@ -11,12 +11,14 @@ import orjson
 import polars as pl
 from sqlalchemy import Connection
 
-from collector.imports.files import open_bytes
+from collector.imports.chunks import PROBLEM, ROW, column_key
+from collector.imports.library_matching import reconcile
 from collector.imports.post_columns import FIELDS, choose_columns
+from collector.imports.post_formats import FORMATS, add_computed, recognise
 from collector.imports.post_pages import PageMatcher
 from collector.imports.post_rows import PostRows
 from collector.imports.post_spans import assume_intervals, keep_edges
-from collector.imports.tables import PROBLEM, ROW, column_key, read_delimited
+from collector.imports.tables import read_table
 from collector.imports.times import TimeReader, read_zone
 from collector.imports.values import known_keys
 from collector.pages import find_page, load_pages
@@ -28,6 +30,11 @@ from db.records import Batch, Interval
 
 MOST_REJECTED = 0.1  # beyond this share, a file is too incomplete to be assumed to cover anything
 SHORT_ID = 8
+FORMAT_KEYS = set().union(*(known_keys(kind.fields) for kind in FORMATS))
+LIKES_ONLY = (
+    "It has likes but no total of reactions, so those are unknown. "
+    "If its likes are all reactions, import it again with --map reactions=COLUMN."
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,7 @@ class PostOptions:
 @dataclass
 class PostReport:
     import_id: int = 0
+    source: str = ""
     read: int = 0
     added: int = 0
     known: int = 0
@@ -65,19 +73,25 @@ def import_posts(conn: Connection, path: Path, options: PostOptions, now: dateti
     pages = load_pages(conn)
     matcher = PageMatcher(pages, find_page(pages, options.page) if options.page else None)
     report = PostReport()
-    batch = _open_import(conn, path, options, now, report)
     times = TimeReader(str(path), options.timezone, options.day_first)
     edges = pl.DataFrame(schema={"page_id": pl.Int32, "published_at": TIME})
-    first_problem = None
-    known = known_keys(FIELDS) | set(map(column_key, options.mapped.values()))
-    for chunk in read_delimited(path, known, options.encoding):
-        columns = choose_columns(path, chunk.columns, options.mapped, has_page=options.page is not None)
-        rows = _refuse_reused_ids(conn, matcher.match(PostRows(columns, times, now).read(chunk)))
+    batch = first_problem = None
+    known = known_keys(FIELDS) | FORMAT_KEYS | set(map(column_key, options.mapped.values()))
+    for chunk in filter(len, read_table(path, known, options.encoding)):
+        kind = recognise(chunk.columns)
+        times.timezone = kind.timezone or options.timezone
+        extended, computed = add_computed(chunk, kind)
+        columns = choose_columns(path, chunk.columns, options.mapped, kind, computed, has_page=options.page is not None)
+        reader = PostRows(columns, times, now)
+        batch = batch or _open_import(conn, path, kind.source, options, now, report)
+        rows = reconcile(conn, _refuse_reused_ids(conn, matcher.match(reader.read(extended))))
         good = rows.filter(pl.col(PROBLEM).is_null() & pl.col("page_id").is_not_null())
         added = writer.store_posts(conn, report.import_id, batch, good.select(list(writer.POST_FRAME)))
         left_out = _tally(report, chunk, rows, good.height, added)
         first_problem = first_problem or next(left_out.select(ROW, PROBLEM).iter_rows(), None)
         edges = keep_edges(pl.concat([edges, good.select(edges.columns)]))
+        if reader.lacks_reactions and LIKES_ONLY not in report.notes:
+            report.notes.append(LIKES_ONLY)
         on_chunk(chunk.height, left_out)
     if not report.added + report.known:
         cause = "row {}: {}".format(*first_problem) if first_problem else "it has no rows"
@@ -86,12 +100,15 @@ def import_posts(conn: Connection, path: Path, options: PostOptions, now: dateti
     return report
 
 
-def _open_import(conn: Connection, path: Path, options: PostOptions, now: datetime, report: PostReport) -> Batch:
+def _open_import(
+    conn: Connection, path: Path, source: str, options: PostOptions, now: datetime, report: PostReport
+) -> Batch:
     """A file that is live already is gone through again, which adds only the pages that were unknown then."""
-    with open_bytes(path) as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+    report.source = source
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
     batch = Batch(
-        source="table",
+        source=source,
         route="file",
         started_at=now,
         target=path.name,
@@ -158,3 +175,17 @@ def _store_cover(
         report.intervals = assume_intervals(edges)
     for interval in report.intervals:
         writer.store_interval(conn, report.import_id, interval)
+
+
+def undo_import(conn: Connection, import_id: int) -> str:
+    """Returns the file's name. Posts that another source also brought stay, with that source's counts."""
+    hold_lock(conn, "import")
+    name = run(
+        conn,
+        "SELECT target FROM core.batches WHERE batch_id = %(id)s AND route = 'file' AND retired IS NULL",
+        id=import_id,
+    ).scalar()
+    if name is None:
+        raise InputError(f"There is no import {import_id} to undo. `barometer import list` shows them.")
+    writer.retire_batch(conn, import_id, "withdrawn")
+    return str(name)

@@ -8,10 +8,13 @@ from typing import Any
 
 import polars as pl
 
-from collector.imports.tables import PROBLEM, ROW, SMALL_TABLE, read_delimited
+from collector.imports.chunks import PROBLEM, ROW
+from collector.imports.tables import read_table
 from collector.imports.times import TimeReader
 from collector.imports.values import Aliases, known_keys, match_columns, tidy
 from db.errors import InputError
+
+SMALL_TABLE = 200_000
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,9 @@ class SmallTable:
             frame = frame.with_columns(days.alias(field))
         return frame.to_dicts()
 
+    def refusal(self, cause: str) -> InputError:
+        return InputError(f"{self.path}: {cause}. Nothing was imported.")
+
     @contextmanager
     def at(self, row: dict[str, Any]) -> Iterator[None]:
         """Name the file and the row in whatever is wrong with it."""
@@ -66,11 +72,11 @@ class SmallTable:
 def read_small_table(path: Path, aliases: Sequence[Aliases], spelling: Spelling) -> SmallTable:
     known = set().union(*map(known_keys, aliases))
     chunks: list[pl.DataFrame] = []
-    for chunk in read_delimited(path, known, spelling.encoding, pad=True):
+    for chunk in read_table(path, known, spelling.encoding, pad=True):
         chunks.append(chunk)
         if sum(map(len, chunks)) > SMALL_TABLE:
             raise InputError(f"{path} has over {SMALL_TABLE:,} rows, which is too many for a reference table.")
-    frame = pl.concat(chunks)
+    frame = pl.concat(chunks, how="diagonal")
     if (broken := frame.drop_nulls(PROBLEM)).height:
         raise InputError(f"{path}, row {broken[ROW][0]} {broken[PROBLEM][0]}. Nothing was imported.")
     if frame.is_empty():

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from collector.imports.tables import column_key
+from collector.imports.chunks import column_key
 
 BLANKS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "\u2013", "\u2014", "\\n", "."]
 Aliases = Mapping[str, Sequence[str]]

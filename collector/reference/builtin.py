@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import json
 from datetime import date
 from pathlib import Path
 
@@ -25,9 +26,20 @@ def sync_builtin(conn: Connection, folder: Path = DATA) -> bool:
         conn,
         """DELETE FROM core.positions WHERE origin = 'builtin';
            DELETE FROM core.representations WHERE origin = 'builtin';
+           DELETE FROM core.party_ids;
            DELETE FROM core.elections WHERE origin = 'builtin'""",
     )
     store_facts(conn, _read_facts(folder), "builtin")
+    run(
+        conn,
+        """INSERT INTO core.party_ids SELECT source, source_id, party_id
+           FROM json_to_recordset(%(links)s) l (source text, source_id text, party text)
+           JOIN core.parties ON key = party;
+           UPDATE core.countries c SET term_years = t.term_years
+           FROM json_to_recordset(%(terms)s) t (country text, term_years integer) WHERE t.country = c.country""",
+        links=json.dumps(_read(folder, "links")),
+        terms=json.dumps(_read(folder, "countries")),
+    )
     for row in _read(folder, "pages"):
         _store_page(conn, row)
     set_state(conn, "reference", digest)
@@ -56,7 +68,9 @@ def _read_facts(folder: Path) -> Facts:
         votes = {key: float(share) for key, share in (vote.split("=") for vote in row["votes"].split())}
         day = date.fromisoformat(row["date"])
         facts.elections.append(Election(row["country"], day, row["type"], row["source"], votes))
-    facts.representations = [(row["party"], row["represents"]) for row in _read(folder, "representations")]
+    facts.representations = [
+        (row["party"], row["represents"], float(row["weight"])) for row in _read(folder, "representations")
+    ]
     return facts
 
 

@@ -17,6 +17,8 @@ class Directory:
         for row in run(conn, f"SELECT {', '.join(Party.__dataclass_fields__)} FROM core.parties"):
             self.add(Party(*row))
         followed = run(conn, "SELECT key, country, p.name FROM core.pages p JOIN core.parties USING (party_id)").all()
+        links = run(conn, "SELECT source, source_id, key FROM core.party_ids JOIN core.parties USING (party_id)")
+        self._links = {(source, source_id): key for source, source_id, key in links}
         self._followed = {key for key, _, _ in followed}
         for key, country, name in followed:
             if name and (country, fold(name)) not in self._by_name:
@@ -29,6 +31,9 @@ class Directory:
             for part in (name, *name.split("|")):
                 self._by_name[party.country, fold(part)].add(party.key)
         return party
+
+    def linked(self, source: str, source_id: str | None) -> Party | None:
+        return self.parties.get(self._links.get((source, source_id), ""))
 
     def find(self, country: str, name: str | None, parlgov_id: str | None = None) -> Party | None:
         if parlgov_id:
@@ -44,8 +49,12 @@ class Directory:
             raise ValueError(f"{name!r} could be any of {choices}; add a parlgov_id column")
         return self.parties[min(keys)] if keys else None
 
-    def create(self, country: str, name: str | None, parlgov_id: str | None = None) -> Party:
+    def create(
+        self, country: str, name: str | None, parlgov_id: str | None = None, short_name: str | None = None
+    ) -> Party:
         if not name or not fold(name):
             raise ValueError("a party that we do not know needs a name")
         key = parlgov_key(parlgov_id) if parlgov_id else f"{country}-{fold(name).replace(' ', '-')}"
-        return self.add(Party(key, country, name, name, parlgov_id=int(key) if parlgov_id else None))
+        return self.parties.get(key) or self.add(
+            Party(key, country, short_name or name, name, parlgov_id=int(key) if parlgov_id else None)
+        )

@@ -50,7 +50,7 @@ class Facts:
     parties: dict[str, Party] = field(default_factory=dict)
     positions: list[Position] = field(default_factory=list)
     elections: list[Election] = field(default_factory=list)
-    representations: list[tuple[str, str]] = field(default_factory=list)
+    representations: list[tuple[str, str, float]] = field(default_factory=list)  # party, list and weight
 
 
 def store_facts(conn: Connection, facts: Facts, origin: Origin) -> None:
@@ -74,10 +74,10 @@ def store_facts(conn: Connection, facts: Facts, origin: Origin) -> None:
     )
     _insert(
         conn,
-        """INSERT INTO core.representations SELECT a.party_id, b.party_id, %(origin)s
-           FROM {rows} r (page_of text, represents text)
+        """INSERT INTO core.representations SELECT a.party_id, b.party_id, %(origin)s, weight
+           FROM {rows} r (page_of text, represents text, weight float8)
            JOIN core.parties a ON a.key = page_of JOIN core.parties b ON b.key = represents ON CONFLICT DO NOTHING""",
-        [{"page_of": party, "represents": other} for party, other in facts.representations],
+        [{"page_of": party, "represents": other, "weight": weight} for party, other, weight in facts.representations],
         origin=origin,
     )
     for election in facts.elections:

@@ -1,36 +1,7 @@
 """Analysts' views of what was observed. They are current without an ETL run."""
 
 from db.views.definition import Column, View
-from db.views.shared_columns import COUNTS, PAGE_ID, PARLGOV_ID, PARTY, PARTY_ID, PLATFORM, POST_ID, SCALE, SIMULATED
-from db.vocabulary import DEFAULT_POSITION_SET
-
-PARTIES = View(
-    "parties",
-    "A row for each party, with today's position in the set that the last ETL run used.",
-    [
-        PARTY_ID,
-        PARLGOV_ID,
-        PARTY[0],
-        Column("party.name", "The party's name, in English where the source has one."),
-        Column("party.short_name", "Its abbreviation."),
-        Column("party.native_name", "Its name in its own language."),
-        Column("position.left_right", "Position from left to right.", SCALE),
-        Column(
-            """CASE WHEN left_right < 1.5 THEN 'far left' WHEN left_right < 3.5 THEN 'left'
-                    WHEN left_right < 5 THEN 'centre-left' WHEN left_right < 6.5 THEN 'centre-right'
-                    WHEN left_right < 8.5 THEN 'right' WHEN left_right <= 10 THEN 'far right'
-               END AS ideology_group""",
-            "One of six groups, cut at 1.5, 3.5, 5, 6.5 and 8.5.",
-        ),
-        Column("position.source AS position_source", "Where the position comes from."),
-        Column("party.active_from", "The day it was founded, if known."),
-        Column("party.active_until", "The day it was dissolved or merged, if known."),
-    ],
-    f"""FROM core.parties party LEFT JOIN core.set_positions position
-        ON position.party_id = party.party_id AND valid_from <= current_date AND current_date < valid_until
-        AND position_set = coalesce(
-            (SELECT position_set FROM results.runs ORDER BY run_id DESC LIMIT 1), '{DEFAULT_POSITION_SET}')""",
-)
+from db.views.shared_columns import COUNTS, PAGE_ID, PARTY, PLATFORM, POST_ID, SIMULATED
 
 PAGES = View(
     "pages",
@@ -185,4 +156,20 @@ PAGE_EVENTS = View(
     "FROM core.page_events x JOIN core.pages USING (page_id) JOIN core.parties party USING (party_id)",
 )
 
-VIEWS = [PARTIES, PAGES, PAGE_EVENTS, POSTS, READINGS, PAGE_READINGS, COVERAGE]
+IMPORTS = View(
+    "imports",
+    "A row for each imported file of posts.",
+    [
+        Column("batch.batch_id AS import_id", "The import's number."),
+        Column("batch.started_at AS imported_at", "When it was imported."),
+        Column("batch.target AS file", "The file's name."),
+        Column("batch.source", "Its format."),
+        Column(
+            "(SELECT count(*) FROM core.readings r WHERE r.batch_id = batch.batch_id) AS posts", "Its posts.", "count"
+        ),
+        Column("coalesce(batch.retired, 'live') AS state", "live, withdrawn (undone) or superseded."),
+    ],
+    "FROM core.batches batch WHERE route = 'file'",
+)
+
+VIEWS = [IMPORTS, PAGES, PAGE_EVENTS, POSTS, READINGS, PAGE_READINGS, COVERAGE]
