@@ -77,10 +77,18 @@ class Service:
             if is_simulated(conn):
                 say("This database holds SIMULATED data.")
 
-    def run_etl(self, *, full: bool = False, progress: "Callable[[int, int], None]" = lambda *_: None) -> "RunReport":
+    def run_etl(
+        self,
+        *,
+        full: bool = False,
+        snapshot: str | None = None,
+        progress: "Callable[[int, int], None]" = lambda *_: None,
+    ) -> "RunReport":
         from etl.pipeline import run_etl
 
-        return run_etl(self.engine, self.clock.now(), self.settings.position_set, full=full, progress=progress)
+        return run_etl(
+            self.engine, self.clock.now(), self.settings.position_set, full=full, snapshot=snapshot, progress=progress
+        )
 
     @property
     def budget(self) -> Budget:

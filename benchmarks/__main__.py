@@ -6,7 +6,17 @@ from pathlib import Path
 
 from barometer.output import print_table, say
 
-SUITES = ["etl_speed", "catch_rate", "reread_timing", "faults", "collector_cost", "backups"]
+SUITES = [
+    "etl_speed",
+    "catch_rate",
+    "reread_timing",
+    "faults",
+    "collector_cost",
+    "backups",
+    "import_export",
+    "accuracy",
+    "fit_speed",
+]
 
 results = []
 for suite in sys.argv[1:] or SUITES:

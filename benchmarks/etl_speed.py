@@ -38,7 +38,7 @@ def measure() -> Iterator[Result]:
             ]
             differences.append(
                 """SELECT abs(a.value - b.value) FROM results.estimates a
-                   JOIN pandas_estimates b USING (country, week, model) WHERE coverage = 1"""
+                   JOIN pandas_estimates b USING (country, week, model) WHERE coverage = 1 AND basis = 'facebook'"""
             )
             largest = max(run(conn, f"SELECT max(d) FROM ({query}) q (d)").scalar_one() for query in differences)
         yield Result("etl --full: largest difference from pandas", largest, "< 0.00001")

@@ -1,6 +1,7 @@
 """The baseline for the ETL: pandas, looping over the windows, and writing with COPY.
 
-It is given the easier job: it takes every page as fully covered, and withholds no estimate.
+It is given the easier job: it takes every page as fully covered, withholds no estimate, anchors on the last
+election alone, and works out neither who is missing nor which parties moved an estimate.
 """
 
 import csv
@@ -12,9 +13,14 @@ import pandas as pd
 
 from db.connection import connect, parse_url
 from db.vocabulary import ENGAGEMENT, FEATURES, SUMS
-from etl.models.definition import builtin_models
+from etl.models.registry import builtin_models
 
 COUNTS = list(ENGAGEMENT)
+AGGREGATES = {
+    "posts": ("day", "size"),
+    "comments_mean": ("comments", "mean"),
+    "reactions_median": ("reactions", "median"),
+}
 
 
 def window(posts, end, days):
@@ -78,7 +84,10 @@ def main():
     posts["day"] = posts["published_at"].dt.floor("D")
     parties = pd.read_sql("SELECT party_id, country, left_right FROM analytics.parties", engine, index_col="party_id")
     parties = parties.loc[np.sort(posts["party_id"].unique())]
-    models = [model for model in builtin_models("extended") if model.name.endswith("refit-yearly")]
+    models = builtin_models("extended")
+    elections = pd.read_sql(
+        "SELECT * FROM analytics.elections ORDER BY date", engine, parse_dates={"date": {"utc": True}}
+    )
     tables = {"party_weeks": [], "country_weeks": [], "estimates": []}
     week = pd.Timedelta(days=7)
     for end in pd.date_range(posts["day"].min() + week, posts["day"].max() + week, freq="W-MON"):
@@ -92,15 +101,13 @@ def main():
             features[list(SUMS)].groupby(parties["country"]).sum().join(both).assign(week=end - week)
         )
         for model in models:
-            weights = (
-                window(posts, end, model.window_days)
-                .groupby("party_id")
-                .agg(
-                    posts=("day", "size"), comments_mean=("comments", "mean"), reactions_median=("reactions", "median")
-                )
-            )
-            inputs = indices(weights[model.features], parties)[model.target]
-            value = model.intercept + inputs @ [term.coefficient for term in model.terms]
+            grouped = window(posts, end, model.window_days).groupby("party_id")
+            weights = grouped.agg(**{name: AGGREGATES[name] for name in model.features})
+            inputs, start = indices(weights, parties)[model.target], model.intercept
+            if model.is_anchored:
+                start = elections[elections["date"] < end].groupby("country")[model.target].last()
+                inputs = inputs.sub(start, axis=0)
+            value = start + inputs @ [term.coefficient for term in model.terms]
             tables["estimates"].append(value.to_frame("value").assign(week=end - week, model=model.name))
     frames = {name: pd.concat(parts).reset_index() for name, parts in tables.items()}
     series = frames["estimates"].groupby(["country", "model"])["value"]

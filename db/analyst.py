@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from psycopg2.extensions import encrypt_password
 from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import DataError, DBAPIError, InternalError, NotSupportedError, ProgrammingError
 
@@ -11,6 +12,7 @@ from db.connection import run
 from db.errors import BarometerError, InputError
 
 ROLE = "barometer_analyst"
+LOGIN = "barometer_reader"
 FETCH_ROWS = 10_000
 
 
@@ -41,10 +43,24 @@ def grant_views(conn: Connection) -> None:
     )
 
 
+def create_login(conn: Connection, password: str) -> None:
+    """For R, pandas and BI tools. The server gets only the password's hash, so no log can hold it."""
+    digest = encrypt_password(password, LOGIN, conn.connection.dbapi_connection, "scram-sha-256")  # type: ignore[arg-type]
+    if not run(conn, "SELECT to_regrole(%(login)s)", login=LOGIN).scalar():
+        run(conn, f"CREATE ROLE {LOGIN} LOGIN IN ROLE {ROLE}")
+    run(conn, f"ALTER ROLE {LOGIN} PASSWORD %(digest)s", digest=digest)
+    for setting in ("search_path = analytics", "default_transaction_read_only = on", "timezone = 'UTC'", "jit = off"):
+        run(conn, f"ALTER ROLE {LOGIN} SET {setting}")
+
+
 @contextmanager
 def as_analyst(engine: Engine) -> Iterator[Connection]:
     with engine.connect() as conn:
-        run(conn, f"SET TRANSACTION READ ONLY; SET LOCAL ROLE {ROLE}; SET LOCAL search_path = analytics")
+        run(
+            conn,
+            f"SET TRANSACTION READ ONLY, ISOLATION LEVEL REPEATABLE READ; "
+            f" SET LOCAL ROLE {ROLE}; SET LOCAL search_path = analytics",
+        )
         yield conn
 
 

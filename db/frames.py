@@ -1,7 +1,8 @@
 """Moving frames into and out of PostgreSQL with COPY."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from types import SimpleNamespace
 from typing import Any
 
 import polars as pl
@@ -10,24 +11,49 @@ from sqlalchemy import Connection
 from db.connection import run
 
 Schema = Mapping[str, Any]
+PIECE_BYTES = 16 << 20
 TIME = pl.Datetime("us", "UTC")
 
 
 def read_frame(conn: Connection, query: str, schema: Schema, /, **values: Any) -> pl.DataFrame:
-    """The columns of `query` that `schema` names. Times travel as integers, which is far cheaper than text."""
-    selected = ", ".join(_outgoing(name, dtype) for name, dtype in schema.items())
+    """The columns of `query` that `schema` names."""
     buffer = io.BytesIO()
+    _copy_out(conn, query, schema, values, buffer)
+    return _parse(buffer.getvalue(), schema)
+
+
+def copy_frames(
+    conn: Connection, query: str, schema: Schema, on_frame: Callable[[pl.DataFrame], object], values: Mapping[str, Any]
+) -> None:
+    """The same in pieces of bounded size, of which there is at least one."""
+    buffer = bytearray()
+
+    def write(row: bytes) -> None:  # the driver hands over whole rows
+        buffer.extend(row)
+        if len(buffer) > PIECE_BYTES:
+            on_frame(_parse(bytes(buffer), schema))
+            buffer.clear()
+
+    _copy_out(conn, query, schema, values, SimpleNamespace(write=write))
+    on_frame(_parse(bytes(buffer), schema))
+
+
+def _copy_out(conn: Connection, query: str, schema: Schema, values: Mapping[str, Any], file: Any) -> None:
+    selected = ", ".join(_outgoing(f'"{name}"', dtype) for name, dtype in schema.items())
     cursor = conn.connection.cursor()
-    cursor.copy_expert(
-        cursor.mogrify(f"COPY (SELECT {selected} FROM ({query}) q) TO STDOUT (FORMAT csv)", values or None), buffer
-    )
-    if not buffer.tell():
+    statement = f"COPY (SELECT {selected} FROM ({query}) q) TO STDOUT (FORMAT csv)"
+    cursor.copy_expert(cursor.mogrify(statement, values or None), file)
+
+
+def _parse(text: bytes, schema: Schema) -> pl.DataFrame:
+    if not text:
         return pl.DataFrame(schema=schema)
     travelling = {name: pl.Int64 if dtype in (TIME, pl.Boolean) else dtype for name, dtype in schema.items()}
-    return pl.read_csv(buffer.getvalue(), has_header=False, schema=travelling).cast(pl.Schema(schema))
+    return pl.read_csv(text, has_header=False, schema=travelling).cast(pl.Schema(schema))
 
 
 def _outgoing(name: str, dtype: Any) -> str:
+    """Times travel as integers, which is far cheaper than text."""
     if dtype == TIME:
         return f"round(date_part('epoch', {name}) * 1e6)::bigint"
     return f"{name}::integer" if dtype == pl.Boolean else name
@@ -39,7 +65,9 @@ def write_frame(conn: Connection, table: str, frame: pl.DataFrame) -> None:
     buffer = io.BytesIO()
     # One NUL would fail the whole COPY, and NaN would be stored as a number.
     frame.with_columns(
-        pl.col(pl.String).str.replace_all("\0", "", literal=True), pl.col(pl.Float64).fill_nan(None)
+        pl.col(pl.String).str.replace_all("\0", "", literal=True),
+        pl.col(pl.Float64).fill_nan(None),
+        *(_array(name) for name, dtype in frame.schema.items() if dtype == pl.List),
     ).write_csv(buffer, include_header=False, quote_style="non_numeric")
     buffer.seek(0)
     conn.connection.cursor().copy_expert(
@@ -55,3 +83,7 @@ def stage(conn: Connection, like: str, frame: pl.DataFrame) -> None:
             CREATE TEMP TABLE staged ON COMMIT DROP AS SELECT {", ".join(frame.columns)} FROM {like} LIMIT 0""",
     )
     write_frame(conn, "staged", frame)
+
+
+def _array(numbers: str) -> pl.Expr:
+    return ("{" + pl.col(numbers).cast(pl.List(pl.String)).list.join(",") + "}").alias(numbers)

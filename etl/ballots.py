@@ -33,10 +33,9 @@ def representation(reference: Reference, periods: pl.DataFrame, present: pl.Data
     """For each country and end: who is missing, what the rest won, and how far that moves each index."""
     present = present.select(*PERIOD, "party_id")
     # A joint list is represented as far as its members are.
-    members = reference.representations.with_columns(part=pl.col("weight") / pl.col("weight").sum().over("represents"))
-    stood_for = present.join(members, on="party_id").select(*PERIOD, party_id="represents", part="part")
+    stood_for = present.join(_members(reference), on="party_id").select(*PERIOD, party_id="represents", part="part")
     represented = pl.concat([present.with_columns(part=1.0), stood_for]).group_by(*PERIOD, "party_id").sum()
-    ballot = _last_ballots(reference, periods).join(represented, on=[*PERIOD, "party_id"], how="left")
+    ballot = last_ballots(reference, periods).join(represented, on=[*PERIOD, "party_id"], how="left")
     left = VOTE * pl.col("part").clip(upper_bound=1)
     shifts = (
         ballot.sort("end", "party_id")
@@ -62,7 +61,21 @@ def representation(reference: Reference, periods: pl.DataFrame, present: pl.Data
     return frame.with_columns(pl.col("parties").fill_null(0))
 
 
-def _last_ballots(reference: Reference, periods: pl.DataFrame) -> pl.DataFrame:
+def with_votes(reference: Reference, present: pl.DataFrame) -> pl.DataFrame:
+    """Add each party's `vote` in the latest ballot, with its part of a joint list's. A newcomer's is 0."""
+    key = [*PERIOD, "party_id"]
+    ballot = last_ballots(reference, present.select(PERIOD).unique()).select(*key, "vote_share")
+    lists = ballot.join(present, on=key, how="anti").rename({"party_id": "represents"})
+    shared = lists.join(_members(reference), on="represents").select(*key, VOTE * pl.col("part"))
+    votes = pl.concat([ballot, shared]).group_by(key).agg(vote=VOTE.sum())
+    return present.join(votes, on=key, how="left", maintain_order="left").with_columns(pl.col("vote").fill_null(0))
+
+
+def _members(reference: Reference) -> pl.DataFrame:
+    return reference.representations.with_columns(part=pl.col("weight") / pl.col("weight").sum().over("represents"))
+
+
+def last_ballots(reference: Reference, periods: pl.DataFrame) -> pl.DataFrame:
     """The latest ballot strictly before each end. On a double election day, the national one."""
     votes = reference.votes.filter(pl.col("type") == pl.col("type").max().over("country", "date"))
     dates = votes.select("country", "date").unique().sort("date")

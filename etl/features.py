@@ -1,6 +1,6 @@
 """A party's features for the window [end - days, end)."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -37,29 +37,36 @@ class Observations:
             *((pl.col(c).is_null() & could_have[c]).sum().alias(f"{c}_unknown") for c in ENGAGEMENT),
             posts=pl.len(),
             posts_settled=pl.col("settled").sum(),
-            posts_awaited=(~pl.col("settled") & ~pl.col("deleted")).sum(),
+            posts_awaited=(
+                ~pl.col("settled") & ~pl.col("deleted") & (pl.col("published_at") + REREAD_HORIZON > self.now)
+            ).sum(),
         )
         days = daily_coverage(self.spans, self.posts).join(sums, on=["party_id", "day"], how="full", coalesce=True)
-        return days.fill_null(0)
+        return days.fill_null(0).sort("party_id", "day")
+
+    @cached_property
+    def running_totals(self) -> pl.DataFrame:
+        """With these, a year's window costs no more than a week's."""
+        days = self.days.with_columns(posts_watched=pl.col("posts") * (pl.col("watched") > 0))
+        return days.select("party_id", "day", pl.exclude("party_id", "day", "^.*_unknown$").cum_sum().over("party_id"))
 
 
 def window_features(
     seen: Observations, windows: pl.DataFrame, days: int, wanted: Collection[str] = FEATURES
 ) -> pl.DataFrame:
     """A row for each party and end in `windows`. Unknown is NULL; a watched window without posts has zeros."""
-    calendar = windows.select(WINDOW).join(pl.DataFrame({"back": range(days)}), how="cross")
+    calendar = windows.lazy().select(WINDOW).join(pl.LazyFrame({"back": range(days)}), how="cross")
     calendar = calendar.with_columns(day=pl.col("end") - pl.duration(days=pl.col("back") + 1))
-    daily = calendar.lazy().join(seen.days.lazy(), on=["party_id", "day"])
-    posts = seen.dated_posts.lazy().join(calendar.lazy(), on=["party_id", "day"], maintain_order="left")
+    daily = calendar.join(seen.days.lazy(), on=["party_id", "day"])
+    posts = seen.dated_posts.lazy().join(calendar, on=["party_id", "day"], maintain_order="left")
     frame = windows.lazy()
     for part in (
-        _sums(daily, days),
-        _medians(posts, wanted),
-        _period_medians(daily, days, wanted),
+        _sums(seen.running_totals, windows, days),
+        *_medians(posts, wanted),
+        *_period_medians(daily, days, wanted),
         seen.audience.lazy(),
     ):
         frame = frame.join(part, on=WINDOW, how="left")
-    frame = frame.with_columns(pl.col("coverage", "watched", "missed", "posts", "posts_awaited").fill_null(0))
 
     posts_seen, end = pl.col("posts"), pl.col("end").cast(TIME)
     was_observed = (posts_seen > 0) | (pl.col("coverage") > 0)
@@ -75,7 +82,7 @@ def window_features(
     estimate = pl.when(pl.col("coverage") >= HALF).then(estimate)
     scale = pl.when(posts_seen > 0).then(estimate / posts_seen).otherwise(estimate * 0)
     estimated = {f"{name}_estimated": estimate if name == "posts" else features[name] * scale for name in SUMS}
-    awaited = (pl.col("posts_awaited") > 0) & (end + REREAD_HORIZON > seen.now)
+    awaited = pl.col("posts_awaited") > 0
     return frame.select(
         *windows.columns,
         "coverage",
@@ -100,29 +107,31 @@ def provenance(seen: Observations) -> pl.DataFrame:
     return ages.join(sources.agg(sources=pl.col("source").str.join(", ")), on=WINDOW).collect()
 
 
-def _sums(daily: pl.LazyFrame, days: int) -> pl.LazyFrame:
-    return daily.group_by(WINDOW).agg(
-        pl.col(*ENGAGEMENT, "^.*_known$", "^posts.*$", "missed").sum(),
-        coverage=(pl.col("covered").sum() / days).round(9),
-        watched=(pl.col("watched").sum() / days).round(9),
-        posts_watched=pl.col("posts").filter(pl.col("watched") > 0).sum(),
+def _sums(running: pl.DataFrame, windows: pl.DataFrame, days: int) -> pl.LazyFrame:
+    ends = windows.select(WINDOW).sort(WINDOW)
+
+    def before(moment: pl.Expr) -> pl.DataFrame:
+        found = ends.with_columns(at=moment).join_asof(
+            running, left_on="at", right_on="day", by="party_id", allow_exact_matches=False, check_sortedness=False
+        )
+        return found.drop(*WINDOW, "at", "day").fill_null(0)
+
+    sums = ends.hstack(before(pl.col("end")) - before(pl.col("end") - timedelta(days=days)))
+    return sums.lazy().with_columns(
+        coverage=(pl.col("covered") / days).round(9), watched=(pl.col("watched") / days).round(9)
     )
 
 
-def _medians(posts: pl.LazyFrame, wanted: Collection[str]) -> pl.LazyFrame:
+def _medians(posts: pl.LazyFrame, wanted: Collection[str]) -> Iterator[pl.LazyFrame]:
     medians = {f"{count}_median": pl.col(count).median() for count in ENGAGEMENT}
-    gap = (pl.col("published_at").dt.epoch("s").diff()).median()
-    medians["posts_per_day"] = DAY_SECONDS / gap
-    chosen = {name: median for name, median in medians.items() if name in wanted}
-    if not chosen:
-        return posts.select(WINDOW).clear()
-    # Posts of the same second have no gap, and no rate either.
-    return posts.group_by(WINDOW).agg(**chosen).with_columns(pl.when(pl.col(n).is_finite()).then(n) for n in chosen)
+    medians["posts_per_day"] = DAY_SECONDS / pl.col("published_at").dt.epoch("s").diff().median()
+    if chosen := {name: median for name, median in medians.items() if name in wanted}:
+        # Posts of the same second have no gap, and no rate either.
+        yield posts.group_by(WINDOW).agg(**chosen).with_columns(pl.when(pl.col(n).is_finite()).then(n) for n in chosen)
 
 
-def _period_medians(daily: pl.LazyFrame, days: int, wanted: Collection[str]) -> pl.LazyFrame:
+def _period_medians(daily: pl.LazyFrame, days: int, wanted: Collection[str]) -> Iterator[pl.LazyFrame]:
     """Over the whole days or weeks that were watched. One whose posts all lack a count is left out."""
-    frame = daily.select(WINDOW).unique()
     for name, length in (("daily", 1), ("weekly", 7)):
         counts = [count for count in ENGAGEMENT if f"{count}_{name}_median" in wanted]
         if not counts:
@@ -139,5 +148,4 @@ def _period_medians(daily: pl.LazyFrame, days: int, wanted: Collection[str]) -> 
                 for c in counts
             ),
         )
-        frame = frame.join(sums.group_by(WINDOW).median(), on=WINDOW, how="left")
-    return frame
+        yield sums.group_by(WINDOW).median()

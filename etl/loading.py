@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 import polars as pl
 from sqlalchemy import Connection
@@ -52,18 +53,19 @@ SELECT party_id, published_at, published_at + interval '1 second', 'sighting' FR
 """
 
 _LAST = """(SELECT {0} FROM core.page_readings r JOIN core.batches b USING (batch_id)
-            WHERE r.page_id = page.page_id AND read_at < w.end AND {0} IS NOT NULL AND matches AND retired IS NULL
+            WHERE r.page_id = page.page_id AND read_at < w.last AND {0} IS NOT NULL AND matches AND retired IS NULL
             ORDER BY read_at DESC, batch_id DESC LIMIT 1)"""
+VISITED = "SELECT * FROM core.pages p WHERE EXISTS (SELECT FROM core.page_readings r WHERE r.page_id = p.page_id)"
 AUDIENCE = f"""
-SELECT party_id, w.end, sum({_LAST.format("followers")}) AS followers, sum({_LAST.format("page_likes")}) AS page_likes
-FROM ({PAGES}) page, generate_series(upper(needed) - %(margin)s, lower(needed), interval '-7 days') w ("end")
-WHERE valid @> w.end - interval '1 second' AND EXISTS (SELECT FROM core.page_readings r WHERE r.page_id = page.page_id)
-GROUP BY party_id, w.end
+SELECT party_id, last, sum({_LAST.format("followers")}) AS followers, sum({_LAST.format("page_likes")}) AS page_likes
+FROM unnest(%(parties)s::integer[], %(ends)s::date[]) w (party_id, last) JOIN core.counted_pages page USING (party_id)
+WHERE platform = %(platform)s AND valid @> last::timestamptz - interval '1 second'
+GROUP BY party_id, last
 """
 
 
 def load_observations(conn: Connection, windows: pl.DataFrame, days: int, now: datetime) -> Observations:
-    """All that windows of up to `days` need. Each party's ends must be whole weeks apart."""
+    """All that windows of up to `days` need."""
     end = pl.col("end").cast(TIME)
     needed = windows.group_by("party_id").agg(
         since=end.min() - timedelta(days=days) - GAP_MARGIN, until=end.max() + GAP_MARGIN
@@ -85,19 +87,42 @@ def load_observations(conn: Connection, windows: pl.DataFrame, days: int, now: d
     spans = read_frame(
         conn, SPANS, {"party_id": pl.Int32, "starts_at": TIME, "ends_at": TIME, "kind": pl.String}, **scope
     )
+    visited = read_frame(conn, VISITED, _PARTY)
+    asked = windows.join(visited, on="party_id", how="semi")
     audience = read_frame(
         conn,
-        f'SELECT party_id, "end"::date AS last, followers, page_likes FROM ({AUDIENCE}) a',
-        {"party_id": pl.Int32, "last": pl.Date, "followers": pl.Int64, "page_likes": pl.Int64},
-        margin=GAP_MARGIN,
-        **scope,
+        AUDIENCE,
+        _PARTY | {"last": pl.Date, "followers": pl.Int64, "page_likes": pl.Int64},
+        platform=PLATFORM,
+        parties=asked["party_id"].to_list(),
+        ends=asked["end"].cast(pl.String).to_list(),
     )
     posts = posts.with_columns(pl.when("settled").then(count) for count in ENGAGEMENT)
     return Observations(posts, spans, audience.rename({"last": "end"}), now)
 
 
+_PARTY = {"party_id": pl.Int32}
+REFERENCE_SCHEMAS: dict[str, dict[str, Any]] = {
+    "parties": _PARTY
+    | {"country": pl.String, "short_name": pl.String, "parlgov_id": pl.Int32, "has_page": pl.Boolean}
+    | {"active_from": pl.Date, "active_until": pl.Date},
+    "positions": _PARTY | {"valid_from": pl.Date, "left_right": pl.Float64},
+    "votes": _PARTY
+    | {"country": pl.String, "date": pl.Date, "type": pl.String, "source": pl.String, "vote_share": pl.Float64},
+    "representations": _PARTY | {"represents": pl.Int32, "weight": pl.Float64},
+}
+_REFERENCE_QUERIES = {
+    "parties": """SELECT *, party_id IN (SELECT party_id FROM core.counted_pages WHERE platform = %(platform)s) AS has_page
+                  FROM core.parties""",
+    "positions": "SELECT * FROM core.set_positions WHERE position_set = %(set)s ORDER BY valid_from",
+    "votes": "SELECT * FROM core.elections JOIN core.votes USING (election_id) ORDER BY election_id, party_id",
+    "representations": "SELECT * FROM core.representations",
+}
+
+
 @dataclass(frozen=True)
 class Reference:
+    position_set: str
     parties: pl.DataFrame
     positions: pl.DataFrame
     votes: pl.DataFrame
@@ -112,31 +137,8 @@ class Reference:
 
 
 def load_reference(conn: Connection, position_set: str) -> Reference:
-    party = {"party_id": pl.Int32}
-    return Reference(
-        parties=read_frame(
-            conn,
-            """SELECT *, party_id IN (SELECT party_id FROM core.counted_pages WHERE platform = %(platform)s) AS has_page
-               FROM core.parties""",
-            party
-            | {"country": pl.String, "short_name": pl.String, "parlgov_id": pl.Int32, "has_page": pl.Boolean}
-            | {"active_from": pl.Date, "active_until": pl.Date},
-            platform=PLATFORM,
-        ),
-        positions=read_frame(
-            conn,
-            "SELECT * FROM core.set_positions WHERE position_set = %(name)s",
-            party | {"valid_from": pl.Date, "left_right": pl.Float64},
-            name=position_set,
-        ).sort("valid_from"),
-        votes=read_frame(
-            conn,
-            "SELECT * FROM core.elections JOIN core.votes USING (election_id) ORDER BY election_id, party_id",
-            {"country": pl.String, "date": pl.Date, "type": pl.String, "source": pl.String}
-            | party
-            | {"vote_share": pl.Float64},
-        ),
-        representations=read_frame(
-            conn, "SELECT * FROM core.representations", party | {"represents": pl.Int32, "weight": pl.Float64}
-        ),
-    )
+    tables = {
+        name: read_frame(conn, query, REFERENCE_SCHEMAS[name], platform=PLATFORM, set=position_set)
+        for name, query in _REFERENCE_QUERIES.items()
+    }
+    return Reference(position_set, **tables)

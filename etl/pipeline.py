@@ -12,28 +12,65 @@ import polars as pl
 from sqlalchemy import Connection, Engine
 
 from db.connection import run
-from db.frames import read_frame, write_frame
+from db.frames import read_frame
 from db.vocabulary import FEATURES
-from etl import planning
+from etl import planning, snapshots
 from etl.ballots import election_values
-from etl.estimates import estimate, smooth
+from etl.estimates import SMOOTHED_FROM, estimate, smooth
 from etl.features import window_features
 from etl.loading import PLATFORM, Reference, load_observations, load_reference
-from etl.models.definition import Model, builtin_models
+from etl.models.registry import Entry, list_models
+from etl.publishing import by_week, clear, keep_history, publish, rounded
 from etl.weeks import country_weeks, party_weeks
-
-DECIMALS = 6
-IN_SCOPE = "(SELECT * FROM unnest(%(countries)s::text[], %(since)s::date[])) s (country, since)"
 
 
 @dataclass
 class RunReport:
     run_id: int
     full: bool
-    countries: int = 0
     party_weeks: int = 0
     estimates: int = 0
     withheld: int = 0
+
+
+@dataclass
+class _Run:
+    conn: Connection
+    now: datetime
+    reference: Reference
+    models: Sequence[Entry]
+    report: RunReport
+    snapshot: str | None
+
+    def compute(self, windows: pl.DataFrame, periods: pl.DataFrame) -> None:
+        longest = max([7, *(entry.model.window_days for entry in self.models if entry.model.terms)])
+        seen = load_observations(self.conn, windows, longest, self.now)
+        parties = party_weeks(seen, windows)
+        for table, rows in (("party_weeks", parties), ("country_weeks", country_weeks(parties, self.reference))):
+            publish(self.conn, table, by_week(rows).with_columns(platform=pl.lit(PLATFORM)), self.report.run_id)
+        self.report.party_weeks += parties.height
+
+        estimates = []
+        for entry in self.models:
+            features = window_features(seen, windows, entry.model.window_days, entry.model.features)
+            if self.snapshot:
+                snapshots.keep_inputs(self.conn, self.snapshot, entry.model, features)
+            estimates.append(
+                estimate(entry.model, features, periods, self.reference).with_columns(headline=entry.headline)
+            )
+        if estimates:
+            self._publish_estimates(rounded(by_week(pl.concat(estimates))))
+
+    def _publish_estimates(self, estimates: pl.DataFrame) -> None:
+        earlier = read_frame(
+            self.conn,
+            "SELECT * FROM results.estimates WHERE country = ANY(%(countries)s) AND value IS NOT NULL",
+            SMOOTHED_FROM,
+            countries=estimates["country"].unique().to_list(),
+        )
+        publish(self.conn, "estimates", smooth(estimates, earlier), self.report.run_id)
+        self.report.estimates += estimates["value"].count()
+        self.report.withheld += estimates["value"].null_count()
 
 
 def run_etl(
@@ -42,22 +79,27 @@ def run_etl(
     position_set: str,
     *,
     full: bool = False,
+    snapshot: str | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> RunReport:
-    models = builtin_models(position_set)
-    with _one_snapshot(engine) as conn:
-        report = _open_run(conn, now, position_set, models, full)
+    """With `snapshot`, the run is a full one, and is frozen under that name."""
+    with _isolated_turn(engine) as conn:
+        models = [entry for entry in list_models(conn, position_set) if entry.active]
+        report = _open_run(conn, now, position_set, models, full or snapshot is not None)
         reference = load_reference(conn, position_set)
-        stale, windows = planning.plan(conn, full=report.full)
-        _clear(conn, stale)
-        _publish(conn, "elections", election_values(reference), report)
-        for group in planning.in_groups(windows):
-            _compute(conn, group, reference, models, now, report)
-            progress(report.party_weeks, windows.height)
-        _keep_history(conn, report.run_id)
-        # Only the marks of this snapshot are visible, so those of later commits stay for the next run.
+        if snapshot is not None:
+            snapshots.open_snapshot(conn, snapshot, report.run_id, [entry.model for entry in models], reference)
+        plan = planning.plan(conn, now, full=report.full)
+        clear(conn, plan.stale)
+        publish(conn, "elections", election_values(reference), report.run_id)
+        for windows, periods in plan.in_groups():
+            _Run(conn, now, reference, models, report, snapshot).compute(windows, periods)
+            progress(report.party_weeks, plan.windows.height)
+        keep_history(conn, report.run_id)
+        if snapshot:
+            snapshots.keep_estimates(conn, snapshot)
+        # Only the marks that this transaction sees are deleted, so those of later commits stay for the next run.
         run(conn, "DELETE FROM core.touched")
-    report.countries = windows["country"].n_unique()
     return report
 
 
@@ -70,12 +112,12 @@ def features_of(conn: Connection, country: str, end: date, days: int, position_s
     features = window_features(load_observations(conn, windows, days, now), windows, days)
     first = ["parlgov_id", "party", "left_right", "coverage", *FEATURES]
     frame = reference.place(features, "end").drop("end")
-    return _rounded(frame.select(*first, pl.exclude(first)).sort("party"))
+    return rounded(frame.select(*first, pl.exclude(first)).sort("party"))
 
 
 @contextmanager
-def _one_snapshot(engine: Engine) -> Iterator[Connection]:
-    """Runs take turns, and each takes its snapshot only when its turn has come."""
+def _isolated_turn(engine: Engine) -> Iterator[Connection]:
+    """Runs take turns, and each sees the data as it was when its turn came."""
     with engine.connect() as conn:
         try:
             run(conn, "SELECT pg_advisory_lock(hashtextextended('etl', 0))")
@@ -87,9 +129,11 @@ def _one_snapshot(engine: Engine) -> Iterator[Connection]:
             conn.invalidate()  # closing the session releases the lock
 
 
-def _open_run(conn: Connection, now: datetime, position_set: str, models: Sequence[Model], full: bool) -> RunReport:
+def _open_run(conn: Connection, now: datetime, position_set: str, models: Sequence[Entry], full: bool) -> RunReport:
     code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    fingerprint = hashlib.sha256(code + repr([position_set, *(m.version for m in models)]).encode()).hexdigest()
+    fingerprint = hashlib.sha256(
+        code + repr([position_set, *((m.model.version, m.headline) for m in models)]).encode()
+    ).hexdigest()
     previous = run(conn, "SELECT fingerprint FROM results.runs ORDER BY run_id DESC LIMIT 1").scalar()
     full = full or previous != fingerprint
     run_id = run(
@@ -102,7 +146,7 @@ def _open_run(conn: Connection, now: datetime, position_set: str, models: Sequen
         version=version("political-barometer"),
         fingerprint=fingerprint,
     ).scalar_one()
-    for model in models:
+    for model in (entry.model for entry in models):
         run(
             conn,
             "INSERT INTO results.models VALUES (%(name)s, %(version)s, %(file)s) ON CONFLICT DO NOTHING",
@@ -111,69 +155,3 @@ def _open_run(conn: Connection, now: datetime, position_set: str, models: Sequen
             file=model.model_dump_json(),
         )
     return RunReport(run_id, full)
-
-
-def _clear(conn: Connection, stale: pl.DataFrame) -> None:
-    """DELETE and not TRUNCATE, so that readers keep seeing the old rows until we commit."""
-    where = f"USING {IN_SCOPE} WHERE r.country = s.country AND r.week >= s.since"
-    run(
-        conn,
-        f"""DELETE FROM results.elections;
-            DELETE FROM results.party_weeks r {where};
-            DELETE FROM results.country_weeks r {where};
-            CREATE TEMP TABLE replaced (LIKE results.estimates) ON COMMIT DROP;
-            WITH old AS (DELETE FROM results.estimates r {where} RETURNING r.*)
-            INSERT INTO replaced SELECT * FROM old WHERE value IS NOT NULL""",
-        countries=stale["country"].to_list(),
-        since=stale["since"].to_list(),
-    )
-
-
-def _compute(
-    conn: Connection,
-    windows: pl.DataFrame,
-    reference: Reference,
-    models: Sequence[Model],
-    now: datetime,
-    report: RunReport,
-) -> None:
-    seen = load_observations(conn, windows, max([7, *(model.window_days for model in models)]), now)
-    parties = party_weeks(seen, windows)
-    platform = pl.lit(PLATFORM).alias("platform")
-    _publish(conn, "party_weeks", _by_week(parties).with_columns(platform), report)
-    _publish(conn, "country_weeks", _by_week(country_weeks(parties, reference)).with_columns(platform), report)
-    report.party_weeks += parties.height
-
-    estimates = _rounded(_by_week(pl.concat(estimate(model, seen, windows, reference) for model in models)))
-    earlier = read_frame(
-        conn,
-        "SELECT * FROM results.estimates WHERE country = ANY(%(countries)s) AND value IS NOT NULL",
-        {"country": pl.String, "model": pl.String, "target": pl.String, "week": pl.Date, "value": pl.Float64},
-        countries=windows["country"].unique().to_list(),
-    )
-    _publish(conn, "estimates", smooth(estimates, earlier), report)
-    report.estimates += estimates["value"].count()
-    report.withheld += estimates["value"].null_count()
-
-
-def _keep_history(conn: Connection, run_id: int) -> None:
-    run(
-        conn,
-        """INSERT INTO results.estimate_history
-           SELECT old.*, %(run)s FROM replaced old LEFT JOIN results.estimates new USING (country, week, model, target)
-           WHERE (old.value, old.low, old.high, old.ewma) IS DISTINCT FROM (new.value, new.low, new.high, new.ewma)""",
-        run=run_id,
-    )
-
-
-def _publish(conn: Connection, table: str, rows: pl.DataFrame, report: RunReport) -> None:
-    write_frame(conn, f"results.{table}", _rounded(rows).with_columns(run_id=report.run_id))
-
-
-def _by_week(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.with_columns(week=pl.col("end") - planning.WEEK).drop("end").sort("country", "week")
-
-
-def _rounded(rows: pl.DataFrame) -> pl.DataFrame:
-    """The last bits of a sum depend on its order, and would pass for a revision."""
-    return rows.with_columns(pl.col(pl.Float64).round(DECIMALS + 3).round(DECIMALS))

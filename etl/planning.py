@@ -1,15 +1,17 @@
 """Which weeks a run has to compute."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 import polars as pl
 from sqlalchemy import Connection
 
-from db.frames import read_frame
+from db.frames import TIME, read_frame
+from db.vocabulary import SETTLING_AGE
 from etl.loading import PLATFORM
+from etl.publishing import WEEK
 
-WEEK = timedelta(days=7)
 PARTY_WEEKS_AT_ONCE = 50_000  # bounds the memory of a run
 
 # Windows and averages reach forward, so a country is redone from its first touched or provisional week on.
@@ -31,41 +33,48 @@ WHERE platform = %(platform)s AND NOT isempty(span) GROUP BY country, party_id
 """
 
 
-def plan(conn: Connection, *, full: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The countries to redo with the week to start from, and their parties' weeks.
+@dataclass
+class Plan:
+    stale: pl.DataFrame  # each country to redo, and the week to start from
+    windows: pl.DataFrame  # the weeks of its parties
+    periods: pl.DataFrame  # its own weeks
 
-    A party has a row from its first coverage until its country's last, so that a lost page shows as a gap.
+    def in_groups(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+        """The windows and periods of whole countries, a few at a time."""
+        sizes = pl.concat([self.windows["country"], self.periods["country"].unique()]).value_counts().sort("country")
+        for group in sizes.with_columns(pl.col("count").cum_sum() // PARTY_WEEKS_AT_ONCE).partition_by("count"):
+            yield self.windows.join(group, on="country", how="semi"), self.periods.join(group, on="country", how="semi")
+
+
+def plan(conn: Connection, now: datetime, *, full: bool) -> Plan:
+    """A party has a row from its first coverage until its country's last, so that a lost page shows as a gap.
+
+    A country's own weeks run until today, from its first coverage or else from the installation's first week.
     """
     stale = read_frame(
         conn,
-        f"""SELECT country, least(since, (SELECT max(week) + 7 FROM results.country_weeks r
-                                          WHERE r.country = s.country)) AS since
+        f"""SELECT *, (SELECT max(week) FROM results.country_weeks r WHERE r.country = s.country) AS old_last,
+                   (SELECT date_trunc('week', min(as_of))::date FROM results.runs) AS installed
             FROM ({EVERYTHING if full else STALE}) s""",
-        {"country": pl.String, "since": pl.Date},
+        {"country": pl.String} | dict.fromkeys(["since", "old_last", "installed"], pl.Date),
     )
-    observed = read_frame(
-        conn,
-        OBSERVED,
-        {"country": pl.String, "party_id": pl.Int32, "first": pl.Date, "last": pl.Date},
-        platform=PLATFORM,
-    ).with_columns(pl.col("last").max().over("country"))
-    # If coverage has shrunk or is new, the stored weeks do not simply continue.
-    bounds = observed.group_by("country").agg(pl.col("last").first())
-    stale = stale.join(bounds, on="country", how="left").select(
-        "country", since=pl.min_horizontal("since", (pl.col("last") + WEEK).fill_null(pl.date(1, 1, 1)))
+    schema = {"country": pl.String, "party_id": pl.Int32, "first": pl.Date, "last": pl.Date}
+    observed = read_frame(conn, OBSERVED, schema, platform=PLATFORM).with_columns(pl.col("last").max().over("country"))
+    stale = stale.join(observed.group_by("country").agg(pl.col("first", "last").min()), on="country", how="left")
+    # Where coverage has grown or shrunk at its end, the weeks in between change too.
+    moved = pl.when(pl.col("last").ne_missing(pl.col("old_last"))).then(pl.min_horizontal("last", "old_last") + WEEK)
+    stale = stale.with_columns(since=pl.min_horizontal("since", moved))
+    this_week = now.date() - timedelta(days=now.weekday())
+    periods = _weeks(stale, pl.min_horizontal("first", "installed"), pl.max_horizontal("last", pl.lit(this_week)))
+    return Plan(
+        stale.select("country", "since"),
+        _weeks(observed.join(stale.select("country", "since"), on="country"), pl.col("first"), pl.col("last")).select(
+            "country", "party_id", "end"
+        ),
+        periods.select("country", "end", provisional=pl.col("end").cast(TIME) + SETTLING_AGE > now),
     )
-    weeks = (
-        observed.join(stale, on="country")
-        .select("country", "party_id", week=pl.date_ranges(pl.max_horizontal("first", "since"), "last", "7d"))
-        .explode("week")
-        .drop_nulls("week")
-    )
-    return stale, weeks.select("country", "party_id", end=pl.col("week") + WEEK)
 
 
-def in_groups(windows: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """Whole countries, a few at a time."""
-    sizes = windows.group_by("country").len().sort("country")
-    groups = sizes.select("country", group=pl.col("len").cum_sum() // PARTY_WEEKS_AT_ONCE)
-    for group in groups.partition_by("group"):
-        yield windows.join(group, on="country", how="semi")
+def _weeks(spans: pl.DataFrame, first: pl.Expr, last: pl.Expr) -> pl.DataFrame:
+    weeks = spans.with_columns(week=pl.date_ranges(pl.max_horizontal(first, "since"), last, "7d")).explode("week")
+    return weeks.drop_nulls("week").with_columns(end=pl.col("week") + WEEK)

@@ -4,7 +4,7 @@ import pytest
 
 from db import writer
 from etl import pipeline
-from etl.models.definition import builtin_models
+from etl.models.registry import builtin_models
 from tests.samples import DAY, HOUR, LABOUR, MONDAY, NATIONALIST, post, store
 
 MONTH = (MONDAY, MONDAY + 28 * DAY)
@@ -126,7 +126,7 @@ def test_a_failed_run_publishes_nothing(service, sql, monkeypatch):
     before = results(sql)
     daily(service, NATIONALIST, 5000, 24, comments=40)
     with monkeypatch.context() as crash, pytest.raises(ZeroDivisionError):
-        crash.setattr(pipeline, "_keep_history", lambda *_: 1 / 0)
+        crash.setattr(pipeline, "keep_history", lambda *_: 1 / 0)
         service.run_etl()
     assert results(sql) == before
     assert service.run_etl().party_weeks == 8

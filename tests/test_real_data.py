@@ -6,9 +6,10 @@ import json
 import polars as pl
 import pytest
 
+from db.vocabulary import POSITION_SETS
 from etl.indices import INDICES
-from etl.models.definition import builtin_models
-from scripts.fit_builtin_models import fit_all
+from etl.models.registry import builtin_models
+from scripts.fit_builtin_models import fit_set, load_training_data
 
 
 @pytest.fixture
@@ -64,5 +65,23 @@ def test_the_british_posts_reach_the_estimates(cli, sql, shared):
 
 
 def test_the_shipped_models_are_what_our_code_fits(service, shared):
-    fitted = fit_all(service, shared / "facebook_yearly" / "totals.csv")
-    assert fitted == [*builtin_models("extended"), *builtin_models("parlgov")]
+    load_training_data(
+        service, shared / "facebook_yearly" / "totals.csv", shared / "parlgov_2023" / "view_election.csv"
+    )
+    with service.engine.connect() as conn:
+        for name in POSITION_SETS:
+            assert {m.version for m in fit_set(conn, name, service)} == {m.version for m in builtin_models(name)}
+
+
+def test_the_builtin_tables_are_what_the_sources_import_as(cli, sql, shared):
+    query = "SELECT country, date, type, party_id, vote_share, left_right FROM analytics.votes ORDER BY 1, 2, 3, 4"
+    before = sql(query)
+    cli(
+        "import",
+        "elections",
+        *(shared / "elections" / "ep2024").iterdir(),
+        shared / "elections" / "ppeg_national_2014_2025.csv",
+    )
+    for wave in ("CHES2019V3.csv", "CHES_2024_final_v2.csv"):
+        cli("import", "positions", shared / "positions" / wave)
+    assert sql(query) == before

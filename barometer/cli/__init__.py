@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from barometer.cli import analysis, collecting, importing, operations, pages
+from barometer.cli import analysis, collecting, importing, modelling, operations, pages
 
 app = typer.Typer(
     help="Collect political parties' public posts, and estimate each country's ideology and polarization.",
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (operations.app, collecting.app, analysis.app):
+for group in (operations.app, collecting.app, analysis.app, modelling.app):
     app.add_typer(group)
 app.add_typer(importing.app, name="import")
 app.add_typer(pages.app, name="pages")

@@ -112,6 +112,22 @@ def positions(file: Path, encoding: Encoding = None, dry_run: DryRun = False) ->
     _import_reference("positions", [str(file)], None, None, encoding, dry_run)
 
 
+@app.command(epilog="Example: barometer import totals yearly_totals.csv")
+def totals(file: Path, day_first: DayFirst = None, encoding: Encoding = None, dry_run: DryRun = False) -> None:
+    """Import pages' totals, for `fit` and `validate`: handle,year,posts and any of reactions,likes,comments,shares."""
+    from barometer.service import Service
+    from collector.imports.small_tables import Spelling
+    from collector.imports.totals import import_totals
+
+    service = Service()
+    with service.engine.connect() as conn:
+        notes = import_totals(conn, file, Spelling(encoding, day_first), service.clock.now())
+        if not dry_run:
+            conn.commit()
+    for note in [*notes, *["This was a dry run: nothing was written"] * dry_run]:
+        say(f"{note}.")
+
+
 @app.command("list", epilog="Example: barometer import list")
 def list_imports(as_json: Json = False) -> None:
     """List the imported files of posts."""

@@ -27,16 +27,16 @@ class PageMatcher:
 
     def _find(self, page_id: str | None, handle: str | None, url_page: str | None, name: str | None) -> Page | None:
         for clue in (page_id, handle, url_page):
-            if page := self._look_up(clue):
+            if page := self.look_up(clue):
                 return page
         # A column of names may hold handles, but a branch can bear its party's name: better clues overrule it.
-        page = self._look_up(name)
+        page = self.look_up(name)
         overruled = (
             handle or (url_page and not url_page.isdigit()) or (page and page.account_ids and (page_id or url_page))
         )
         return None if overruled else page
 
-    def _look_up(self, clue: str | None) -> Page | None:
+    def look_up(self, clue: str | None) -> Page | None:
         with suppress(ValueError):
             return self.by_address.get(page_address(clue or ""))
         return None

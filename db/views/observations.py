@@ -158,7 +158,7 @@ PAGE_EVENTS = View(
 
 IMPORTS = View(
     "imports",
-    "A row for each imported file of posts.",
+    "A row for each imported file of posts or totals.",
     [
         Column("batch.batch_id AS import_id", "The import's number."),
         Column("batch.started_at AS imported_at", "When it was imported."),

@@ -103,41 +103,6 @@ ELECTIONS = View(
     "FROM results.elections x JOIN results.runs run USING (run_id)",
 )
 
-_ESTIMATE = [
-    COUNTRY,
-    WEEK,
-    Column("x.model", "The model's name; see models."),
-    Column("x.target", "ideology or polarization."),
-    Column("x.value", "The estimate for the window that ends with the week; NULL if withheld.", SCALE),
-    Column("x.low", "Lower end of the 90% interval; NULL if uncalibrated.", SCALE),
-    Column("x.high", "Upper end of the 90% interval; NULL if uncalibrated.", SCALE),
-    Column("x.ewma", "Exponentially weighted moving average, with a half-life of three estimates.", SCALE),
-    Column("x.basis", "What the estimate rests on: facebook."),
-    Column("x.reason", "Why the estimate is withheld."),
-    Column("x.calibrated", "False if the model was trained on other windows or features than it runs on."),
-    POSITION_SET,
-    *REPRESENTATION,
-    Column("x.coverage", "The least share of the window that one of the parties used has covered.", "0 to 1"),
-    Column("x.ballot_date", "The ballot that vote_covered refers to."),
-    PROVISIONAL,
-    Column("x.headline", "True for the model to quote for this target."),
-    Column("x.model_version", "The version of the model."),
-    RUN_ID,
-    SIMULATED,
-]
-ESTIMATES = View(
-    "estimates",
-    "A row for each country, week, model and target.",
-    _ESTIMATE,
-    "FROM results.estimates x JOIN results.runs run USING (run_id)",
-)
-ESTIMATE_HISTORY = View(
-    "estimate_history",
-    "Estimates that were published and later revised or withdrawn. Its other columns are those of estimates.",
-    [*_ESTIMATE, Column("x.replaced_by_run", "The run that revised it.")],
-    "FROM results.estimate_history x JOIN results.runs run USING (run_id)",
-)
-
 RUNS = View(
     "runs",
     "A row for each ETL run.",
@@ -151,17 +116,4 @@ RUNS = View(
     "FROM results.runs run",
 )
 
-MODELS = View(
-    "models",
-    "A row for each version of a model that has run.",
-    [
-        Column("x.model", "The model's name."),
-        Column("x.version", "Its version."),
-        Column("x.definition ->> 'target' AS target", "ideology or polarization."),
-        Column("(x.definition ->> 'rmse')::float8 AS rmse", "Its measured error out of sample.", SCALE),
-        Column("x.definition", "Its file: coefficients, provenance and how the error was measured."),
-    ],
-    "FROM results.models x",
-)
-
-VIEWS = [PARTY_WEEKS, COUNTRY_WEEKS, ELECTIONS, ESTIMATES, ESTIMATE_HISTORY, RUNS, MODELS]
+VIEWS = [PARTY_WEEKS, COUNTRY_WEEKS, ELECTIONS, RUNS]

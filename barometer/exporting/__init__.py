@@ -1,0 +1,1 @@
+"""Writing analyst views to files."""

@@ -1,0 +1,1 @@
+"""Pages for people: the site, its API and the reports. Reads the analytics schema only."""
