@@ -67,7 +67,8 @@ def fit_and_report(
             write_frame(conn, "results.candidates", stored.with_columns(study_id=study_id, target=pl.lit(target)))
             if model is None:
                 say(
-                    f"No candidate for {target} passes the filters. The report says why; --features fits one regardless."
+                    f"No candidate for {target} passes the filters. The report says why; "
+                    "--features fits one regardless."
                 )
                 continue
             add_model(conn, model, now)
@@ -121,7 +122,8 @@ def validate_and_report(
         baselines = ", ".join(f"{name} {row[name]}" for name in validation.BASELINES if row[name] is not None)
         ahead = f" {row['looks_ahead']} of them look ahead." if row["looks_ahead"] else ""
         say(
-            f"{row['model']}: RMSE {row['rmse']} on {row['elections']} elections, {row['with_facebook']} with Facebook data ({baselines}).{ahead}"
+            f"{row['model']}: RMSE {row['rmse']} on {row['elections']} elections, "
+            f"{row['with_facebook']} with Facebook data ({baselines}).{ahead}"
         )
 
 
@@ -139,13 +141,17 @@ def _elections(elections: pl.DataFrame) -> pl.DataFrame:
 
 
 def _describe(choice: Choice) -> str:
-    return f"{' and '.join(choice.types)}, {choice.since} to {choice.until}, {' '.join(choice.countries) or 'all countries'}"
+    return (
+        f"{' and '.join(choice.types)}, {choice.since} to {choice.until}, "
+        f"{' '.join(choice.countries) or 'all countries'}"
+    )
 
 
 def _open_study(conn: Connection, service: Service, command: str) -> int:
     study_id = run(
         conn,
-        "INSERT INTO results.studies (made_at, command, position_set) VALUES (%(now)s, %(command)s, %(set)s) RETURNING study_id",
+        "INSERT INTO results.studies (made_at, command, position_set) VALUES (%(now)s, %(command)s, %(set)s) "
+        "RETURNING study_id",
         now=service.clock.now(),
         command=command,
         set=service.settings.position_set,

@@ -82,7 +82,12 @@ def main():
         engine,
     ).sort_values("published_at")
     posts["day"] = posts["published_at"].dt.floor("D")
-    parties = pd.read_sql("SELECT party_id, country, left_right FROM analytics.parties", engine, index_col="party_id")
+    parties = pd.read_sql(
+        """SELECT party_id, country, left_right FROM core.parties JOIN core.set_positions USING (party_id)
+           WHERE position_set = 'extended' AND valid_from < '2020-01-01' AND valid_until > '2020-01-01'""",
+        engine,
+        index_col="party_id",
+    )
     parties = parties.loc[np.sort(posts["party_id"].unique())]
     models = builtin_models("extended")
     elections = pd.read_sql(

@@ -29,8 +29,8 @@ def counting(reference: Reference, rows: pl.DataFrame) -> pl.DataFrame:
     return reference.place(active, "end").drop_nulls("left_right").sort("end", "party_id")
 
 
-def representation(reference: Reference, periods: pl.DataFrame, present: pl.DataFrame) -> pl.DataFrame:
-    """For each country and end: who is missing, what the rest won, and how far that moves each index."""
+def representation(reference: Reference, periods: pl.DataFrame, present: pl.DataFrame, target: str) -> pl.DataFrame:
+    """For each country and end: who is missing, what the rest won, and the `shift` of the ballot's index."""
     present = present.select(*PERIOD, "party_id")
     # A joint list is represented as far as its members are.
     stood_for = present.join(_members(reference), on="party_id").select(*PERIOD, party_id="represents", part="part")
@@ -43,7 +43,7 @@ def representation(reference: Reference, periods: pl.DataFrame, present: pl.Data
         .agg(
             ballot_date=pl.col("date").first(),
             vote_covered=left.sum(),
-            **{f"{target}_shift": (index(left) - index(VOTE)).abs() for target, index in INDICES.items()},
+            shift=(INDICES[target](left) - INDICES[target](VOTE)).abs(),
         )
     )
     followed = periods.join(reference.parties.filter("has_page"), on="country").select(*PERIOD, "party_id")
@@ -53,7 +53,8 @@ def representation(reference: Reference, periods: pl.DataFrame, present: pl.Data
         .join(reference.parties.select("party_id", "short_name"), on="party_id")
         .sort("short_name")
         .group_by(PERIOD)
-        .agg(parties_missing=pl.col("short_name").str.join(", "))
+        .agg(parties_missing="short_name")
+        .with_columns(pl.col("parties_missing").list.join(", "))
     )
     frame = periods.select(PERIOD)
     for part in (present.group_by(PERIOD).agg(parties=pl.len()), shifts, missing):

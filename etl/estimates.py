@@ -36,14 +36,14 @@ def assess(
         "no party with a position has half of the window covered": pl.col("parties") == 0,
         f"the parties with data won under {LEAST_VOTE}% of the latest vote": pl.col("vote_covered") < LEAST_VOTE,
         "leaving the missing parties out moves the latest ballot by more than the model's error": (
-            pl.col(f"{target}_shift") > error
+            pl.col("shift") > error
         ),
         "parties are missing, and no earlier ballot shows how much they matter": (
             pl.col("ballot_date").is_null() & pl.col("parties_missing").is_not_null()
         ),
         "fewer than two parties posted": pl.col("posting") < 2,
     }
-    frame = representation(reference, periods, present).join(parties, on=PERIOD, how="left")
+    frame = representation(reference, periods, present, target).join(parties, on=PERIOD, how="left")
     return frame.with_columns(doubt=pl.coalesce(pl.when(is_so).then(pl.lit(doubt)) for doubt, is_so in doubts.items()))
 
 

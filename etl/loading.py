@@ -112,7 +112,8 @@ REFERENCE_SCHEMAS: dict[str, dict[str, Any]] = {
     "representations": _PARTY | {"represents": pl.Int32, "weight": pl.Float64},
 }
 _REFERENCE_QUERIES = {
-    "parties": """SELECT *, party_id IN (SELECT party_id FROM core.counted_pages WHERE platform = %(platform)s) AS has_page
+    "parties": """SELECT *, party_id IN (SELECT party_id FROM core.counted_pages
+                  WHERE platform = %(platform)s) AS has_page
                   FROM core.parties""",
     "positions": "SELECT * FROM core.set_positions WHERE position_set = %(set)s ORDER BY valid_from",
     "votes": "SELECT * FROM core.elections JOIN core.votes USING (election_id) ORDER BY election_id, party_id",

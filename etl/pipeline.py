@@ -2,9 +2,11 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -17,7 +19,7 @@ from db.vocabulary import FEATURES
 from etl import planning, snapshots
 from etl.ballots import election_values
 from etl.estimates import SMOOTHED_FROM, estimate, smooth
-from etl.features import window_features
+from etl.features import Observations, window_features
 from etl.loading import PLATFORM, Reference, load_observations, load_reference
 from etl.models.registry import Entry, list_models
 from etl.publishing import by_week, clear, keep_history, publish, rounded
@@ -45,32 +47,37 @@ class _Run:
     def compute(self, windows: pl.DataFrame, periods: pl.DataFrame) -> None:
         longest = max([7, *(entry.model.window_days for entry in self.models if entry.model.terms)])
         seen = load_observations(self.conn, windows, longest, self.now)
-        parties = party_weeks(seen, windows)
-        for table, rows in (("party_weeks", parties), ("country_weeks", country_weeks(parties, self.reference))):
-            publish(self.conn, table, by_week(rows).with_columns(platform=pl.lit(PLATFORM)), self.report.run_id)
-        self.report.party_weeks += parties.height
-
-        estimates = []
-        for entry in self.models:
-            features = window_features(seen, windows, entry.model.window_days, entry.model.features)
-            if self.snapshot:
-                snapshots.keep_inputs(self.conn, self.snapshot, entry.model, features)
-            estimates.append(
-                estimate(entry.model, features, periods, self.reference).with_columns(headline=entry.headline)
-            )
-        if estimates:
-            self._publish_estimates(rounded(by_week(pl.concat(estimates))))
-
-    def _publish_estimates(self, estimates: pl.DataFrame) -> None:
         earlier = read_frame(
             self.conn,
             "SELECT * FROM results.estimates WHERE country = ANY(%(countries)s) AND value IS NOT NULL",
             SMOOTHED_FROM,
-            countries=estimates["country"].unique().to_list(),
+            countries=periods["country"].unique().to_list(),
         )
-        publish(self.conn, "estimates", smooth(estimates, earlier), self.report.run_id)
-        self.report.estimates += estimates["value"].count()
-        self.report.withheld += estimates["value"].null_count()
+        # The server stores each table while we work out the next.
+        with ThreadPoolExecutor(1) as database:
+            stored = [database.submit(step) for step in self._steps(seen, windows, periods, earlier)]
+        for step in stored:
+            step.result()
+
+    def _steps(
+        self, seen: Observations, windows: pl.DataFrame, periods: pl.DataFrame, earlier: pl.DataFrame
+    ) -> Iterator[Callable[[], None]]:
+        """Computes each table, and yields what stores it."""
+        parties = party_weeks(seen, windows).with_columns(platform=pl.lit(PLATFORM))
+        self.report.party_weeks += parties.height
+        yield partial(publish, self.conn, "party_weeks", by_week(parties), self.report.run_id)
+        countries = country_weeks(parties, self.reference).with_columns(platform=pl.lit(PLATFORM))
+        yield partial(publish, self.conn, "country_weeks", by_week(countries), self.report.run_id)
+        features = cache(lambda days, *names: window_features(seen, windows, days, names))
+        for entry in self.models:
+            inputs = features(entry.model.window_days, *entry.model.features)
+            if self.snapshot:
+                yield partial(snapshots.keep_inputs, self.conn, self.snapshot, entry.model, inputs)
+            rows = rounded(by_week(estimate(entry.model, inputs, periods, self.reference)))
+            rows = smooth(rows, earlier.filter(model=entry.model.name)).with_columns(headline=entry.headline)
+            self.report.estimates += rows["value"].count()
+            self.report.withheld += rows["value"].null_count()
+            yield partial(publish, self.conn, "estimates", rows, self.report.run_id)
 
 
 def run_etl(

@@ -20,6 +20,9 @@ STALE = """
 SELECT country, greatest(min(week), date '0001-01-08') - 7 AS since FROM (
     SELECT country, week FROM core.touched JOIN core.parties USING (party_id)
     UNION ALL SELECT country, week FROM results.estimates WHERE provisional
+    UNION ALL SELECT country, coalesce(
+        (SELECT max(week) + 14 FROM results.estimates e WHERE e.country = c.country), '0001-01-01')
+        FROM core.countries c
     UNION ALL SELECT country, week FROM results.country_weeks WHERE provisional
 ) t GROUP BY country
 """
@@ -54,7 +57,7 @@ def plan(conn: Connection, now: datetime, *, full: bool) -> Plan:
     stale = read_frame(
         conn,
         f"""SELECT *, (SELECT max(week) FROM results.country_weeks r WHERE r.country = s.country) AS old_last,
-                   (SELECT date_trunc('week', min(as_of))::date FROM results.runs) AS installed
+                   (SELECT date_trunc('week', as_of)::date FROM results.runs ORDER BY run_id LIMIT 1) AS installed
             FROM ({EVERYTHING if full else STALE}) s""",
         {"country": pl.String} | dict.fromkeys(["since", "old_last", "installed"], pl.Date),
     )

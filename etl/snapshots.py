@@ -54,7 +54,8 @@ def reproduce(conn: Connection, name: str) -> pl.DataFrame:
     """Each frozen estimate beside the one that today's code gives for the frozen inputs, and today's own."""
     row = run(
         conn,
-        "SELECT models, reference, position_set FROM results.snapshots JOIN results.runs USING (run_id) WHERE snapshot = %(n)s",
+        "SELECT models, reference, position_set FROM results.snapshots JOIN results.runs USING (run_id) "
+        "WHERE snapshot = %(n)s",
         n=name,
     ).first()
     if row is None:

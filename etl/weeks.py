@@ -23,7 +23,7 @@ def country_weeks(parties: pl.DataFrame, reference: Reference) -> pl.DataFrame:
         for target, index in INDICES.items()
         for feature in FEATURES
     )
-    represented = representation(reference, totals, present).select(
+    represented = representation(reference, totals, present, "ideology").select(
         *PERIOD, "parties", "vote_covered", "parties_missing"
     )
     return totals.join(represented, on=PERIOD).join(indices, on=PERIOD, how="left")

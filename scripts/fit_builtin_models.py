@@ -51,7 +51,10 @@ def fit_set(conn: Connection, position_set: str, service: Service) -> list[Model
                 rmse=score["rmse"],
                 rmse_method=f"On {score['elections']} national elections of 2019 and 2020, held out, from each year's "
                 "totals. Those include posts made after the vote. The error on short windows has not been measured.",
-                provenance=f"The features of {name} in Caravaca et al. (2022), but not its coefficients. {model.provenance} {CREDIT}",
+                provenance=(
+                    f"The features of {name} in Caravaca et al. (2022), but not its coefficients. "
+                    f"{model.provenance} {CREDIT}"
+                ),
             )
         )
         elections = chosen_elections(reference, BEFORE_THE_PAPER)

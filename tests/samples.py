@@ -52,3 +52,9 @@ def write(name, text, encoding="utf-8"):
     path = Path(name)
     path.write_bytes(text.encode(encoding))
     return path
+
+
+def daily(service, handle, first, every_hours, comments, covers=(MONDAY, MONDAY + 28 * DAY)):
+    hours = range(0, int((covers[1] - covers[0]) / HOUR), every_hours)
+    posts = [post(first + h, covers[0] + h * HOUR, reactions=comments * 3, comments=comments) for h in hours]
+    return store(service, handle, posts, covers=covers)

@@ -5,16 +5,10 @@ import pytest
 from db import writer
 from etl import pipeline
 from etl.models.registry import builtin_models
-from tests.samples import DAY, HOUR, LABOUR, MONDAY, NATIONALIST, post, store
+from tests.samples import DAY, HOUR, LABOUR, MONDAY, NATIONALIST, daily, post, store
 
 MONTH = (MONDAY, MONDAY + 28 * DAY)
 I1 = "FROM analytics.estimates WHERE model = 'I1-refit-yearly' AND week = '2022-05-23'"
-
-
-def daily(service, handle, first, every_hours, comments, covers=MONTH):
-    hours = range(0, int((covers[1] - covers[0]) / HOUR), every_hours)
-    posts = [post(first + h, covers[0] + h * HOUR, reactions=comments * 3, comments=comments) for h in hours]
-    return store(service, handle, posts, covers=covers)
 
 
 def results(sql):
@@ -35,7 +29,7 @@ def test_an_estimate_by_hand(service, sql):
     by_posts, by_comments = (3 * left + right) / 4, (left + 4 * right) / 5
     expected = model.intercept + model.terms[0].coefficient * by_posts + model.terms[1].coefficient * by_comments
     assert sql(f"SELECT value, ewma, basis, calibrated, low, parties_missing {I1}") == [
-        (pytest.approx(expected), pytest.approx(expected), "facebook", False, None, "IE, PD")
+        (pytest.approx(expected), pytest.approx(expected), "facebook", False, None, "PD")
     ]
     assert sql("SELECT posts, ideology_posts FROM analytics.country_weeks WHERE week = '2022-05-09'") == [
         (28, pytest.approx(by_posts))

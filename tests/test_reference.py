@@ -104,3 +104,32 @@ def test_replacing_and_disabling_pages(cli, service):
     assert "labour.mt" not in [page.handle for page in service.pages(["MT"])]
     cli("pages", "accept", "labour.mt")
     assert page_of(service, "labour.mt").status == "unchecked"
+
+
+def test_large_parties_are_covered_or_listed(cli, service):
+    listed = {(row["country"], row["party"]): row["lacks"] for row in cli("pages", "missing").rows}
+    assert listed["RO", "POT"] == "page" and len(listed) < 12
+
+
+def test_todays_parties_have_positions_and_outside_ids(sql):
+    assert (
+        sql("SELECT position_source FROM analytics.parties WHERE short_name IN ('M5S', 'BSW', 'TISZA')")
+        == [("ches",)] * 3
+    )
+    assert sql("SELECT short_name FROM analytics.parties WHERE ches_id = 311 ORDER BY 1") == [("BSW",), ("Pi",)]
+    assert sql("SELECT parlgov_id, partyfacts_id, ches_id FROM analytics.parties WHERE short_name = 'OVP'") == [
+        (1013, 1329, 1302)
+    ]
+    assert sql(
+        "SELECT position_source, left_right BETWEEN 6.25 AND 6.6 FROM analytics.parties WHERE name = 'CDU/CSU'"
+    ) == [("members", True)]
+
+
+def test_a_dry_run_lists_what_an_election_lacks(cli, sql):
+    path = write(
+        "e.csv",
+        "country,date,party,vote_share\nHU,2026-04-12,TISZA,50\nHU,2026-04-12,Made Up,30\nHU,2026-04-12,Others,20\n",
+    )
+    report = cli("import", "elections", path, "--dry-run").err
+    assert "Made Up: unmatched" in report and "Made Up (30%) lacks a position and a page" in report
+    assert sql("SELECT * FROM core.elections WHERE date = '2026-04-12'") == []

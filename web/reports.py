@@ -66,7 +66,8 @@ def validation_sections(scores: pl.DataFrame, summary: pl.DataFrame) -> list[Sec
     sections = [
         Section(
             "Overall",
-            "RMSE of each model, and of each baseline on the same elections. The Facebook gain is how much lower the RMSE "
+            "RMSE of each model, and of each baseline on the same elections. "
+            "The Facebook gain is how much lower the RMSE "
             "is than that of the ballot part alone, with a 90% interval. Intervals can only be checked at elections.",
             rows=summary.to_dicts(),
         )

@@ -1,5 +1,6 @@
 """The command line. Commands import what is heavy themselves, so that --help answers at once."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -38,6 +39,7 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # importing libraries and reading files make many objects, and few cycles
     try:
         app(prog_name="barometer")
     except BrokenPipeError:

@@ -169,7 +169,8 @@ def add(file: Annotated[Path, typer.Argument(help="A model file, like those that
     with service.engine.begin() as conn:
         add_model(conn, model, service.clock.now())
     say(
-        f"Added {model.name}@{model.version} for the position set {model.position_set}. `barometer models activate` runs it."
+        f"Added {model.name}@{model.version} for the position set {model.position_set}. "
+        "`barometer models activate` runs it."
     )
 
 

@@ -59,7 +59,8 @@ def write_stata(conn: Connection, selection: Selection, path: Path, on_rows: OnR
         parts.append(frame)
         if sum(map(len, parts)) > STATA_ROWS:
             raise InputError(
-                f"A Stata export is limited to {STATA_ROWS:,} rows. Narrow it with --country or --since, or use Parquet."
+                f"A Stata export is limited to {STATA_ROWS:,} rows. Narrow it with --country or --since, "
+                "or use Parquet."
             )
         on_rows(frame.height)
 

@@ -33,7 +33,9 @@ def write_package(
     descriptor = {
         "name": "political-barometer",
         "title": "Political Barometer" + (" (SIMULATED data)" if "SIMULATED" in cite else ""),
-        "description": "A text that starts with =, +, - or @ has an apostrophe put before it, so that no spreadsheet runs it.",
+        "description": (
+            "A text that starts with =, +, - or @ has an apostrophe put before it, so that no spreadsheet runs it."
+        ),
         "citation": cite,
         "sources": [{"title": source} for source in SOURCES],
         "resources": [_resource(conn, selection) for selection in resources.values()],

@@ -1,6 +1,5 @@
 """JSON and JSON Lines as a table: a row for each record, and a column for each nested field."""
 
-import io
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -22,6 +21,7 @@ from db.vocabulary import REACTION_TYPES
 CHUNK_RECORDS = 10_000
 DEEPEST_FIELD = 4
 LARGEST_OBJECT = 64 << 20  # arrays and JSON Lines are streamed, and have no limit
+MOST_OPEN_BRACKETS = 10_000
 WRAPPERS = ("data", "result.posts", "posts", "items")
 
 Record = tuple[int, dict[str, str], str | None]
@@ -51,14 +51,20 @@ def _array(path: Path, file: IO[str]) -> Iterator[tuple[int, Any]]:
         raise InputError(f"{path} is not valid JSON after its record {number}. Export it again.") from None
 
 
-class _Encoded(io.RawIOBase):
+class _Encoded:
     """ijson reads UTF-8, whatever the file's encoding."""
 
     def __init__(self, file: IO[str]) -> None:
         self.file = file
+        self.depth = 0
 
     def read(self, size: int = -1) -> bytes:
-        return self.file.read(size).encode()
+        text = self.file.read(size)
+        # Counting brackets is crude, since texts hold some too, but it stops a bomb before it is built.
+        self.depth += text.count("[") + text.count("{") - text.count("]") - text.count("}")
+        if self.depth > MOST_OPEN_BRACKETS:
+            raise RecursionError
+        return text.encode()
 
 
 def _objects(path: Path, file: IO[str]) -> Iterator[tuple[int, Any]]:

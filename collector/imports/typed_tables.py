@@ -25,7 +25,7 @@ def read_workbook(path: Path, file: IO[bytes], known: Collection[str]) -> Iterat
             raise InputError(f"{path} unpacks to over {LARGEST_WORKBOOK >> 20} MB. Save it as CSV.")
         file.seek(0)
         workbook = CalamineWorkbook.from_filelike(file)
-        sheets = {name: workbook.get_sheet_by_name(name) for name in workbook.sheet_names}
+        sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names}
     except (CalamineError, zipfile.BadZipFile):
         raise InputError(
             f"{path} is a zip file but no workbook that we can read. Unpack it, or save it as CSV."

@@ -24,7 +24,8 @@ _ESTIMATE = [
     Column("x.high", "Upper end of the 90% interval; NULL if uncalibrated.", SCALE),
     Column(
         "x.ewma",
-        "Exponentially weighted moving average, with a half-life of three estimates; anchored series restart at each ballot.",
+        "Exponentially weighted moving average, with a half-life of three estimates; "
+        "anchored series restart at each ballot.",
         SCALE,
     ),
     Column("x.basis", "facebook, blended (ballots, moved by Facebook) or ballots (Facebook data is thin)."),
@@ -61,7 +62,8 @@ ESTIMATES = View(
         *_ESTIMATE,
         Column(
             """x.value IS NOT NULL AND lag(x.week) OVER earlier IS NOT NULL
-               AND (x.basket, x.ballot_part) IS DISTINCT FROM (lag(x.basket) OVER earlier, lag(x.ballot_part) OVER earlier)
+               AND (x.basket, x.ballot_part) IS DISTINCT
+               FROM (lag(x.basket) OVER earlier, lag(x.ballot_part) OVER earlier)
                AS series_break""",
             "True if the parties, their positions, the anchor or the basis differ from the previous estimate's.",
         ),
@@ -98,7 +100,10 @@ ESTIMATE_PARTIES = View(
 
 def _side_by_side(target: str) -> list[Column]:
     def pick(name: str, rows: str) -> str:
-        return f"(array_agg(x.{name} ORDER BY x.headline DESC, x.model) FILTER (WHERE x.target = '{target}' AND {rows}))[1]"
+        return (
+            f"(array_agg(x.{name} ORDER BY x.headline DESC, x.model) FILTER (WHERE x.target = '{target}' "
+            f"AND {rows}))[1]"
+        )
 
     columns = []
     for prefix, rows, what in (
@@ -136,7 +141,8 @@ PANEL = View(
     ],
     """FROM core.countries c
        CROSS JOIN (SELECT generate_series(min(week), max(week), interval '7 days') FROM results.estimates) w (week)
-       LEFT JOIN (results.estimates x JOIN results.models model ON (model.model, model.version) = (x.model, x.model_version))
+       LEFT JOIN (results.estimates x JOIN results.models model
+       ON (model.model, model.version) = (x.model, x.model_version))
            ON x.country = c.country AND x.week = w.week::date
        GROUP BY c.country, w.week""",
 )
@@ -149,7 +155,8 @@ BREAKS = View(
            SELECT country, week, model AS series, 'its parties, their positions, its anchor or its basis' AS cause
            FROM analytics.estimates WHERE series_break
            UNION ALL
-           SELECT country, week, party, 'the source of its counts, or their age' FROM analytics.party_weeks WHERE series_break
+           SELECT country, week, party, 'the source of its counts, or their age' FROM analytics.party_weeks
+           WHERE series_break
        ) x""",
 )
 

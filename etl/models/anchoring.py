@@ -26,7 +26,7 @@ BALLOT_CHOICES: list[tuple[BallotTerm, ...]] = [
     (*european, *other)
     for european in (("ep",), ("ep_newer", "ep_older"), ("ep_by_age",))
     for other in ((), ("ep_bias",), ("earlier_national",), ("all_countries",))
-]  # type: ignore[misc]
+]
 FACEBOOK_CHOICES = [
     Term(feature=feature, form=form, coefficient=1)
     for form in ("gap", "newcomers")
@@ -90,7 +90,8 @@ def search(
     cases = build_cases(elections, source, reference, target, choices, days)
     if len(cases) < LEAST_HISTORY + LEAST_SCORED:
         raise InputError(
-            f"An anchored fit needs {LEAST_HISTORY + LEAST_SCORED} elections that follow a known European one, but only {len(cases)} "
+            f"An anchored fit needs {LEAST_HISTORY + LEAST_SCORED} elections that follow a known European one, "
+            f"but only {len(cases)} "
             "were chosen. Add history with `barometer import elections parlgov`, or choose more."
         )
     rows: list[dict[str, Any]] = []
@@ -118,7 +119,7 @@ def search(
     errors = rolling_errors(cases, target, ballots, terms)[scored]
     model = Model(
         name=name,
-        target=target,  # type: ignore[arg-type]
+        target=target,
         position_set=reference.position_set,
         window_days=days,
         ballots=dict(zip(ballots, first, strict=True)),

@@ -84,7 +84,7 @@ class Model(BaseModel):
     @property
     def formula(self) -> str:
         start = "last national ballot" if self.is_anchored else f"{self.intercept:.3f}"
-        parts = [*(self.ballots or {}).items()]
+        parts: list[tuple[str, float]] = [*(self.ballots or {}).items()]
         parts += [(t.feature if t.form == "index" else f"{t.form} of {t.feature}", t.coefficient) for t in self.terms]
         return start + "".join(f" {'-' if value < 0 else '+'} {abs(value):.3f} {name}" for name, value in parts)
 

@@ -64,7 +64,7 @@ class FeatureSource:
 
     @property
     def totals_days(self) -> int:
-        return min(365, self.totals["days"].mode().min() or 365)  # type: ignore[type-var, return-value]
+        return min(365, self.totals["days"].mode().min() or 365)  # type: ignore[return-value]
 
     def stand_in(self, feature: str) -> str | None:
         """What takes a feature's place in totals, which have no medians and often only likes."""

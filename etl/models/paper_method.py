@@ -59,7 +59,7 @@ def search(
     if not pairs:
         raise InputError(f"No two of the features {', '.join(wanted)} are known for all the elections. Choose others.")
     columns = {(days, f): cases[f].to_numpy() for days, cases in usable.items() for f in complete[days]}
-    inputs = [np.column_stack([columns[row[0], row[place]] for row in pairs]) for place in (1, 2)]
+    inputs = np.array([[columns[days, a], columns[days, b]] for days, a, b in pairs]).transpose(1, 2, 0)
     truth = first.sort(key)[target].to_numpy()
     fits = fit_pairs(inputs[0], inputs[1], truth)
     r2, rmse = cross_validate(inputs[0], inputs[1], truth, make_folds(len(truth)))
@@ -76,7 +76,7 @@ def search(
         coefficients = fits.coefficients[place].round(6).tolist()
         model = Model(
             name=name,
-            target=target,  # type: ignore[arg-type]
+            target=target,
             position_set=reference.position_set,
             window_days=days,
             intercept=coefficients[0],
@@ -116,8 +116,10 @@ def _require_enough(cases: pl.DataFrame, elections: pl.DataFrame, source: Featur
     if len(cases) < LEAST_ELECTIONS or countries < LEAST_COUNTRIES:
         lacking = ", ".join(elections.join(cases, on=["country", "date"], how="anti")["country"].unique().sort())
         raise InputError(
-            f"A fit needs at least {LEAST_ELECTIONS} elections in {LEAST_COUNTRIES} countries, but only {len(cases)} of the "
-            f"{len(elections)} chosen, in {countries} countries, have {source.data} of parties with 65% of the previous vote. "
+            f"A fit needs at least {LEAST_ELECTIONS} elections in {LEAST_COUNTRIES} countries, "
+            f"but only {len(cases)} of the "
+            f"{len(elections)} chosen, in {countries} countries, "
+            f"have {source.data} of parties with 65% of the previous vote. "
             + (
                 f"Import posts or totals for {lacking}, or choose more elections."
                 if lacking

@@ -108,7 +108,8 @@ def _baselines(elections: pl.DataFrame, reference: Reference, target: str) -> pl
     frame = elections.join(earlier_ballots(election_values(reference), periods, target), on=PERIOD).join(
         equal, on=PERIOD, how="left"
     )
-    values = ("previous_ep", "previous_national", pl.mean_horizontal("previous_ep", "previous_national"), "equal")
+    european, national = pl.col("previous_ep"), pl.col("previous_national")
+    values = (european, national, pl.mean_horizontal(european, national), pl.col("equal"))
     return pl.concat(
         frame.select(
             *ELECTION,

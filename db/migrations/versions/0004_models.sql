@@ -96,3 +96,5 @@ CREATE TABLE results.snapshot_inputs (
     features jsonb NOT NULL
 );
 CREATE INDEX ON results.snapshot_inputs (snapshot, country, week);
+
+CREATE INDEX ON results.estimates (country, week) WHERE provisional;
