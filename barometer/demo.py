@@ -8,7 +8,8 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import Engine
 
 from barometer.collection import collect_and_report
-from barometer.output import print_table, say
+from barometer.http import serve_until_stopped
+from barometer.output import print_table, progress, say
 from barometer.service import Service
 from barometer.settings import Settings
 from collector.pages import Page
@@ -18,16 +19,16 @@ from collector.simulator.server import serve
 from collector.simulator.site import Site
 from collector.simulator.world import SimulatedPage
 from db.analyst import ask
+from db.connection import run
 from db.server import PrivateServer
 
-COUNTRIES = ["AT", "DE", "SE"]
 VISITED = ["AT"]
-HISTORY = timedelta(weeks=12)
+HISTORY = timedelta(weeks=157)
 POSTS = """SELECT party, published_at, reactions, comments, read_age_hours, settled FROM posts
            WHERE country = 'AT' AND published_at BETWEEN '{0}'::timestamptz - interval '1 day' AND '{0}'
            ORDER BY published_at DESC LIMIT 5"""
-ESTIMATES = """SELECT country, week, model, target, value, ewma, vote_covered, provisional, simulated FROM estimates
-               WHERE value IS NOT NULL ORDER BY week DESC, country, target LIMIT 12"""
+ESTIMATES = """SELECT country, week, model, target, value, low, high, basis, provisional, simulated FROM estimates
+               WHERE value IS NOT NULL ORDER BY week DESC, country, target, model LIMIT 12"""
 
 
 def simulated_site(pages: Sequence[Page], clock: SimulatedClock, before: timedelta, after: timedelta) -> Site:
@@ -41,21 +42,27 @@ def simulated_site(pages: Sequence[Page], clock: SimulatedClock, before: timedel
     return site
 
 
-def run_demo(settings: Settings) -> None:
+def fill_with_history(service: Service, site: Site, pages: Sequence[Page], length: timedelta) -> int:
+    """Up to a day ago, from when the stand-in takes over."""
+    end = site.clock.now() - timedelta(days=1)
+    with service.engine.begin() as conn:
+        added = load_history(
+            conn, [(page.page_id, twin) for page, twin in zip(pages, site.pages, strict=True)], end - length, end
+        )
+        run(conn, "ANALYZE")
+    return added
+
+
+def run_demo(settings: Settings, *, with_site: bool) -> None:
     start = datetime.now(UTC).replace(microsecond=0) - timedelta(hours=49)
     clock = SimulatedClock(start)
     with _fresh_service(settings, clock) as service:
         say("Every post and count in this demo is SIMULATED. Nothing is fetched from outside this machine.")
-        pages = service.pages(COUNTRIES)
-        site = simulated_site(pages, clock, HISTORY, timedelta(days=3))
-        with service.engine.begin() as conn:
-            added = load_history(
-                conn,
-                dict(zip((p.page_id for p in pages), site.pages, strict=True)),
-                start - HISTORY,
-                start - timedelta(days=1),
-            )
-        say(f"1. Loaded {added} simulated posts as the history of {', '.join(COUNTRIES)}.")
+        pages = service.pages()
+        site = simulated_site(pages, clock, timedelta(days=1), timedelta(days=3))
+        say(f"1. Making up three years of posts for {len(pages)} pages.")
+        with progress("Storing them"):
+            fill_with_history(service, site, pages, HISTORY)
         with serve(site.answer) as url:
             service.settings = service.settings.model_copy(update={"facebook_url": url})
             say("2. Chromium visits the Austrian parties' pages on a local stand-in for Facebook.")
@@ -69,6 +76,8 @@ def run_demo(settings: Settings) -> None:
         service.run_etl()
         _show(service.engine, ESTIMATES)
         say(f'Explore it with: BAROMETER_HOME={service.settings.home} barometer sql "SELECT * FROM party_weeks"')
+        if with_site:
+            serve_until_stopped(service)
 
 
 @contextmanager
@@ -76,7 +85,13 @@ def _fresh_service(settings: Settings, clock: SimulatedClock) -> Iterator[Servic
     server = PrivateServer(settings.home / "demo")
     server.stop()
     shutil.rmtree(server.folder, ignore_errors=True)
-    own = {"home": server.home, "database_url": None, "browser_scroll_wait": 1.0}
+    own = {
+        "home": server.home,
+        "database_url": None,
+        "countries": [],
+        "facebook_route": "browser",
+        "browser_scroll_wait": 1.0,
+    }
     try:
         yield Service(settings.model_copy(update=own), clock)
     finally:

@@ -1,5 +1,6 @@
-"""The HTTP server: health for a monitor, and metrics for Prometheus."""
+"""The HTTP server: the site, health for a monitor, and metrics for Prometheus."""
 
+import signal
 import socket
 import threading
 from collections.abc import Iterator
@@ -7,23 +8,21 @@ from contextlib import contextmanager
 from datetime import datetime
 
 import uvicorn
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, Response
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
-from sqlalchemy.exc import DBAPIError
 
 from barometer.health import check_health
+from barometer.output import say
 from barometer.service import Service
-from db.connection import run
+from db.connection import connect, run
 from db.errors import BarometerError
+from web.app import make_site
 
 
 def make_app(service: Service) -> FastAPI:
-    app = FastAPI(openapi_url=None)
-
-    @app.exception_handler(DBAPIError)
-    def no_database(request: Request, error: DBAPIError) -> Response:
-        return JSONResponse({"healthy": False, "problems": ["no_database"]}, 503)
+    # The site has connections of its own, so that its readers cannot starve the collector.
+    app = make_site(connect(service.engine.url))
 
     @app.get("/alive")
     def alive() -> dict[str, bool]:
@@ -66,3 +65,11 @@ def serving(service: Service) -> Iterator[str]:
     finally:
         server.should_exit = True
         thread.join()
+
+
+def serve_until_stopped(service: Service) -> None:
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: service.stopping.set())
+    with serving(service) as address:
+        say(f"The site is at {address}. Press Ctrl-C to stop.")
+        service.stopping.wait()

@@ -12,9 +12,10 @@ from typing import Any
 
 import orjson
 
+from db.csv_text import guard
+
 TERMINAL_ROWS = 1000
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def say(message: str) -> None:
@@ -82,8 +83,7 @@ def _terminal_cell(value: Any) -> str:
 
 def csv_cell(value: Any) -> Any:
     if isinstance(value, str):
-        # A spreadsheet would run such a text as a formula.
-        return f"'{value}" if value.startswith(FORMULA_STARTS) else value
+        return guard(value)
     if isinstance(value, bool | dict | list):
         return _json(value)
     return value.isoformat().replace("+00:00", "Z") if isinstance(value, datetime) else value

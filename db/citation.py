@@ -19,7 +19,7 @@ SOURCES = [
 def citation(conn: Connection, snapshots: Sequence[str] = ()) -> str:
     made = run(
         conn,
-        """SELECT *, (SELECT simulated FROM analytics.estimates LIMIT 1) FROM analytics.runs
+        """SELECT * FROM analytics.runs
            WHERE %(all)s OR run_id IN (SELECT run_id FROM analytics.snapshots WHERE snapshot = ANY(%(names)s))
            ORDER BY run_id DESC LIMIT 1""",
         all=not snapshots,

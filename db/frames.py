@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from db.connection import run
 
 Schema = Mapping[str, Any]
+FEW_ROWS = 100
 PIECE_BYTES = 16 << 20
 TIME = pl.Datetime("us", "UTC")
 
@@ -83,6 +84,8 @@ def stage(conn: Connection, like: str, frame: pl.DataFrame) -> None:
             CREATE TEMP TABLE staged ON COMMIT DROP AS SELECT {", ".join(frame.columns)} FROM {like} LIMIT 0""",
     )
     write_frame(conn, "staged", frame)
+    if frame.height > FEW_ROWS:
+        run(conn, "ANALYZE staged")
 
 
 def _array(numbers: str) -> pl.Expr:

@@ -10,6 +10,8 @@ from sqlalchemy import Connection
 from db.connection import run
 from db.errors import InputError
 
+ORDER = ("snapshot", "study_id", "view", "position", "country", "party", "model", "target", "week", "date")
+KEYS = {"posts": ["post_id", "platform"], "readings": ["post_id", "platform", "batch_id"]}
 TIME_COLUMNS = ("week", "published_at", "read_at", "date", "starts_at", "noticed_at")
 
 
@@ -34,6 +36,8 @@ class Selection:
     equal: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # a column, and the values that it may have
     since: datetime | None = None
     until: datetime | None = None  # not itself included
+    limit: int | None = None
+    offset: int = 0
 
     @property
     def time_column(self) -> str | None:
@@ -42,8 +46,8 @@ class Selection:
     def has(self, name: str) -> bool:
         return any(column.name == name for column in self.fields)
 
-    def conditions(self) -> tuple[str, dict[str, Any]]:
-        """The FROM and WHERE clauses, and their values."""
+    def query(self) -> tuple[str, dict[str, Any]]:
+        """The statement and its values. Its order is total, so that pages neither skip nor repeat a row."""
         types = {column.name: column.type for column in self.fields}
         if unknown := self.equal.keys() - types.keys():
             raise InputError(f"The view {self.view} has no column {min(unknown)} to filter by.")
@@ -55,4 +59,12 @@ class Selection:
             if limit:
                 tests.append(f'"{self.time_column}" {sign} %({name})s')
                 values[name] = limit.date() if types[self.time_column or ""] == "date" else limit
-        return f"FROM analytics.{self.view} WHERE {' AND '.join(tests) or 'true'}", values
+        statement = f"SELECT * FROM analytics.{self.view} WHERE {' AND '.join(tests) or 'true'}"
+        order = KEYS.get(self.view) or [name for name in dict.fromkeys([*ORDER, *types]) if name in types]
+        # The large views are sorted only for paging.
+        if self.view not in KEYS or self.limit or self.offset:
+            statement += " ORDER BY " + ", ".join(f'"{name}"' for name in order)
+        return f"{statement} LIMIT %(_limit)s OFFSET %(_offset)s", values | {
+            "_limit": self.limit,
+            "_offset": self.offset,
+        }

@@ -207,12 +207,15 @@ def lock_pages(conn: Connection, page_ids: Sequence[int]) -> None:
 def _live_readings(conn: Connection, platform: str, post_ids: pl.Series) -> pl.DataFrame:
     return read_frame(
         conn,
-        """SELECT r.*, b.source FROM core.readings r JOIN core.batches b USING (batch_id)
-           WHERE b.retired IS NULL AND r.platform = %(platform)s
-             AND r.post_id IN (SELECT string_to_table(%(ids)s, ' '))""",
+        # OFFSET 0 forces one index probe for each id. During a first import the statistics still say that
+        # the table is empty, and a planner left to itself takes minutes.
+        """SELECT r.* FROM string_to_table(%(ids)s, ' ') id, LATERAL (
+               SELECT *, (SELECT source FROM core.batches b WHERE b.batch_id = r.batch_id AND retired IS NULL) AS source
+               FROM core.readings r WHERE post_id = id AND platform = %(platform)s OFFSET 0
+           ) r WHERE source IS NOT NULL""",
         {**READING, "batch_id": pl.Int64, "source": pl.String},
         platform=platform,
-        ids=post_ids.str.join(" ").item(),
+        ids=post_ids.unique().str.join(" ").item(),
     )
 
 
@@ -229,8 +232,7 @@ def _update_posts(conn: Connection, rows: pl.DataFrame, *, fetched: bool) -> Non
     stage(conn, "core.posts", rows)
     run(
         conn,
-        f"""ANALYZE staged (post_id);
-            UPDATE core.posts p SET {", ".join(changes)} FROM staged s
+        f"""UPDATE core.posts p SET {", ".join(changes)} FROM staged s
             WHERE (p.post_id, p.platform) = (s.post_id, s.platform)""",
     )
 

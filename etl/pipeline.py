@@ -153,12 +153,15 @@ def _open_run(conn: Connection, now: datetime, position_set: str, models: Sequen
         version=version("political-barometer"),
         fingerprint=fingerprint,
     ).scalar_one()
-    for model in (entry.model for entry in models):
+    run(conn, "UPDATE results.models SET active = false, headline = false")
+    for entry in models:
         run(
             conn,
-            "INSERT INTO results.models VALUES (%(name)s, %(version)s, %(file)s) ON CONFLICT DO NOTHING",
-            name=model.name,
-            version=model.version,
-            file=model.model_dump_json(),
+            """INSERT INTO results.models VALUES (%(name)s, %(version)s, %(file)s, true, %(headline)s)
+               ON CONFLICT (model, version) DO UPDATE SET active = true, headline = excluded.headline""",
+            name=entry.model.name,
+            version=entry.model.version,
+            file=entry.model.model_dump_json(),
+            headline=entry.headline,
         )
     return RunReport(run_id, full)

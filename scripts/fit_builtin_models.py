@@ -6,7 +6,7 @@ The first is Davidson and Enos's table of pages' yearly totals, and the second i
 """
 
 import sys
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -17,12 +17,12 @@ from collector.imports.small_tables import Spelling
 from collector.imports.totals import import_totals
 from collector.reference.importing import ReferenceOptions, import_elections
 from db.vocabulary import POSITION_SETS, TARGETS
-from etl.loading import load_reference
+from etl.loading import Reference, load_reference
 from etl.models import anchoring, paper_method
 from etl.models.definition import Model
 from etl.models.evidence import Choice, FeatureSource, chosen_elections
 from etl.models.registry import BUILTIN, Entry
-from etl.models.validation import summarise, validate
+from etl.models.validation import BASELINES, summarise, validate
 
 PAPER = {"ideology": ("I1", 15, ["posts", "comments_mean"]), "polarization": ("P1", 22, ["posts", "reactions_median"])}
 CREDIT = "Page totals: Davidson and Enos (2024), doi:10.1080/10584609.2024.2369118. Ballots: ParlGov."
@@ -30,6 +30,10 @@ CREDIT = "Page totals: Davidson and Enos (2024), doi:10.1080/10584609.2024.23691
 BEFORE_THE_PAPER = Choice(until=date(2018, 12, 31))
 EUROPEAN_2019 = Choice(["ep"], date(2019, 1, 1), date(2019, 12, 31))
 NATIONAL_2019_2020 = Choice(since=date(2019, 1, 1), until=date(2020, 12, 31))
+SCORED = {
+    "2014 to 2020, with the year before's totals": Choice(since=date(2014, 1, 1), until=date(2020, 12, 31)),
+    "2022 to 2025, from ballots alone": Choice(since=date(2022, 1, 1), until=date(2025, 12, 31)),
+}
 
 
 def fit_set(conn: Connection, position_set: str, service: Service) -> list[Model]:
@@ -61,7 +65,17 @@ def fit_set(conn: Connection, position_set: str, service: Service) -> list[Model
         source = FeatureSource(conn, reference, elections, "totals", now)
         model, _ = anchoring.search(f"anchored-{target}", target, elections, source, reference)
         models.append(model.changed(provenance=f"{model.provenance} {CREDIT}"))
-    return models
+    return [model.changed(scores=_scores(conn, model, reference, now)) for model in models]
+
+
+def _scores(conn: Connection, model: Model, reference: Reference, now: datetime) -> dict[str, dict[str, float]]:
+    """Only for the record: nothing is chosen on these."""
+    scores = {}
+    for name, choice in SCORED.items() if model.is_anchored else list(SCORED.items())[:1]:
+        entry = Entry(model, builtin=True, active=True, headline=False)
+        row = summarise(validate(conn, [entry], reference, choice, ["totals"], now)).row(0, named=True)
+        scores[name] = {key: row[key] for key in ("elections", "rmse", *BASELINES)}
+    return scores
 
 
 def load_training_data(service: Service, totals: Path, elections: Path) -> None:

@@ -16,13 +16,24 @@ Port = Annotated[int | None, typer.Option(min=1, max=65535, help="By default BAR
 
 @app.command(epilog="Example: BAROMETER_COUNTRIES=DE,AT barometer run")
 def run(port: Port = None) -> None:
-    """Run the daemon: the clock, one worker and the HTTP server."""
+    """Run the daemon: the clock, one worker and the site."""
     from barometer.daemon.process import run_daemon
     from barometer.service import Service
 
     service = Service()
     service.settings.port = port or service.settings.port
     run_daemon(service, with_clock=True)
+
+
+@app.command(epilog="Example: barometer serve --port 8080")
+def serve(port: Port = None) -> None:
+    """Serve the site and the API, without collecting."""
+    from barometer.http import serve_until_stopped
+    from barometer.service import Service
+
+    service = Service()
+    service.settings.port = port or service.settings.port
+    serve_until_stopped(service)
 
 
 @app.command(epilog="Example: BAROMETER_DATABASE_URL=postgresql://... barometer worker")
@@ -99,12 +110,14 @@ def restore(file: Path) -> None:
 
 
 @app.command(epilog="Example: barometer demo")
-def demo() -> None:
-    """Show the whole pipeline on simulated posts, with no network."""
+def demo(port: Port = None, serve: Annotated[bool, typer.Option(help="Serve its site at the end.")] = True) -> None:
+    """Show the whole product on simulated posts, with no network."""
     from barometer.demo import run_demo
     from barometer.settings import load_settings
 
-    run_demo(load_settings())
+    settings = load_settings()
+    settings.port = port or settings.port
+    run_demo(settings, with_site=serve)
 
 
 @app.command("stand-in", epilog="Example: barometer stand-in --country MT --port 8100")

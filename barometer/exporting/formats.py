@@ -7,11 +7,10 @@ from tempfile import TemporaryDirectory
 import polars as pl
 from sqlalchemy import Connection
 
-from barometer.exporting.streaming import stream
-from barometer.output import FORMULA_STARTS
 from db.errors import InputError
 from db.frames import TIME
 from db.selection import Selection
+from db.streaming import append_csv, stream
 
 OnRows = Callable[[int], None]
 STATA_ROWS = 1_000_000  # such a file is built in memory
@@ -19,16 +18,10 @@ STATA_NAME, STATA_LABEL, STATA_SHORT_TEXT = 32, 80, 100
 
 
 def write_csv(conn: Connection, selection: Selection, path: Path, on_rows: OnRows) -> None:
-    text = pl.col(pl.String)
-    guarded = (
-        pl.when(text.str.head(1).is_in(FORMULA_STARTS)).then(text.str.replace("^", "'")).otherwise(text).name.keep()
-    )
     with path.open("wb") as file:
 
         def append(frame: pl.DataFrame) -> None:
-            frame.with_columns(guarded).write_csv(
-                file, include_header=not file.tell(), datetime_format="%Y-%m-%dT%H:%M:%SZ"
-            )
+            append_csv(file, frame)
             on_rows(frame.height)
 
         stream(conn, selection, append)

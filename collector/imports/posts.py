@@ -11,7 +11,7 @@ import orjson
 import polars as pl
 from sqlalchemy import Connection
 
-from collector.imports.chunks import PROBLEM, ROW, column_key
+from collector.imports.chunks import CHUNK_ROWS, PROBLEM, ROW, column_key
 from collector.imports.library_matching import reconcile
 from collector.imports.post_columns import FIELDS, choose_columns
 from collector.imports.post_formats import FORMATS, add_computed, recognise
@@ -97,6 +97,8 @@ def import_posts(conn: Connection, path: Path, options: PostOptions, now: dateti
         cause = "row {}: {}".format(*first_problem) if first_problem else "it has no rows"
         raise InputError(f"Nothing in {path} could be imported; {cause}.")
     _store_cover(conn, options, edges, now, report)
+    if report.added > CHUNK_ROWS:
+        run(conn, "ANALYZE core.posts (page_id, published_at, post_id), core.readings (post_id, batch_id)")
     return report
 
 

@@ -11,6 +11,8 @@ MODELS = View(
         Column("x.version", "Its version."),
         Column("x.definition ->> 'target' AS target", "ideology or polarization."),
         Column("(x.definition ->> 'rmse')::float8 AS rmse", "Its measured error out of sample.", SCALE),
+        Column("x.active", "True if the last ETL run used it."),
+        Column("x.headline", "True if it is the model to quote for its target."),
         Column("x.definition", "Its file: coefficients, provenance and how the error was measured."),
     ],
     "FROM results.models x",

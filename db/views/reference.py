@@ -1,7 +1,7 @@
 """Analysts' views of parties and their votes."""
 
 from db.views.definition import Column, View
-from db.views.shared_columns import PARLGOV_ID, PARTY, PARTY_ID, SCALE
+from db.views.shared_columns import COUNTRY, PARLGOV_ID, PARTY, PARTY_ID, SCALE
 from db.vocabulary import DEFAULT_POSITION_SET
 
 _POSITION = f"""LEFT JOIN core.set_positions position
@@ -65,4 +65,11 @@ VOTES = View(
         {_POSITION.format("e.date")}""",
 )
 
-VIEWS = [PARTIES, VOTES]
+COUNTRIES = View(
+    "countries",
+    "A row for each country.",
+    [COUNTRY, Column("x.name", "Its name in English."), Column("x.term_years", "Its parliament's term.", "years")],
+    "FROM core.countries x",
+)
+
+VIEWS = [COUNTRIES, PARTIES, VOTES]

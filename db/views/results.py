@@ -112,6 +112,7 @@ RUNS = View(
         Column("run.full_run", "True if it recomputed everything."),
         POSITION_SET,
         Column("run.code_version", "The release of Political Barometer."),
+        SIMULATED,
     ],
     "FROM results.runs run",
 )

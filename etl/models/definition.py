@@ -53,6 +53,7 @@ class Model(BaseModel):
     margin: float | None = Field(None, gt=0, le=10)  # half the 90% interval
     rmse_method: str = Field("As stated by the user.", max_length=2000)
     provenance: str = Field(max_length=2000)
+    scores: dict[str, dict[str, float | None]] = {}  # for each set of elections, its error and the baselines'
     trained_until: date | None = None  # its last election
     trained_elections: tuple[str, ...] = ()  # of a linear model, as "DE 2019-05-26 ep"
 

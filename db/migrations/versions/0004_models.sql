@@ -98,3 +98,5 @@ CREATE TABLE results.snapshot_inputs (
 CREATE INDEX ON results.snapshot_inputs (snapshot, country, week);
 
 CREATE INDEX ON results.estimates (country, week) WHERE provisional;
+CREATE INDEX ON results.estimates (model, week);
+ALTER TABLE results.models ADD active boolean NOT NULL DEFAULT false, ADD headline boolean NOT NULL DEFAULT false;
