@@ -16,6 +16,7 @@ SUITES = [
     "import_export",
     "accuracy",
     "fit_speed",
+    "site_speed",
 ]
 
 results = []

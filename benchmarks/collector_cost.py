@@ -84,9 +84,7 @@ def measure() -> Iterator[Result]:
         site.padding = padding()
         post_ids = [post.post_id for post in site.find_page("cdu").posts[:READINGS]]
         with serve(site.answer) as url:
-            env = environment(
-                service, facebook_url=url, facebook_seconds_per_load=0, stand_in_clock=True, browser_scroll_wait=1
-            )
+            env = environment(service, facebook_url=url, facebook_seconds_per_load=0, browser_scroll_wait=1)
             ours, theirs = (
                 run_measured([*ME, reader, *post_ids], env, 0.25) for reader in ("read_with_ours", "read_with_crawlee")
             )
@@ -95,7 +93,7 @@ def measure() -> Iterator[Result]:
             yield Result(
                 "collector: times Crawlee's readings a CPU-second", theirs.cpu_seconds / ours.cpu_seconds, ">= 3"
             )
-            memory = run_measured([*ME, "visit_often"], env, 0.5).megabytes
+            memory = run_measured([*ME, "visit_often"], env | {"BAROMETER_STAND_IN_CLOCK": "true"}, 0.5).megabytes
     quarter = len(memory) // 4
     yield Result("2,000 visits: peak MB with the browser", max(memory), "< 1000")
     yield Result(

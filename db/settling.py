@@ -11,10 +11,10 @@ def choose_counts(readings: pl.DataFrame) -> pl.DataFrame:
     Each count comes from the first exact reading at 48 hours or later. A reading of unknown age ranks
     after those, and a rounded one last. A post with no such reading is unsettled and shows its newest counts.
     """
-    several = pl.col("post_id").is_duplicated()
+    several, any_twice = pl.col("post_id").is_duplicated(), readings["post_id"].n_unique() < readings.height
     # A time that we read ourselves beats a file's, whose zone may have been guessed.
     published = pl.col("published_at").sort_by(pl.col("read_at").is_null(), "batch_id").first()
-    if readings.select(several.any()).item():
+    if any_twice:
         readings = readings.with_columns(published.over("post_id"))
 
     age = pl.col("read_at") - pl.col("published_at")
@@ -31,7 +31,7 @@ def choose_counts(readings: pl.DataFrame) -> pl.DataFrame:
     )
     single = rated.filter(~several).with_columns(exact=pl.col("rounded").is_null())
     single = single.drop("batch_id", "rounded")
-    return pl.concat([single, _merge(rated.filter(several)).select(single.columns)])
+    return pl.concat([single, _merge(rated.filter(several)).select(single.columns)]) if any_twice else single
 
 
 def _merge(readings: pl.DataFrame) -> pl.DataFrame:

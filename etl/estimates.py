@@ -114,17 +114,19 @@ def _facebook_sum(model: Model, present: pl.DataFrame) -> pl.DataFrame:
 def smooth(estimates: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
     """Add `ewma`. `earlier` has the values that come before, so that an update continues the series exactly.
 
-    An anchored series starts again at each ballot, or the step to a new anchor would be smeared into a trend.
+    An anchored series starts again at each ballot and change of basis, or the step would be smeared into a trend.
     """
     series = ["country", "model", "target"]
     values = pl.concat([earlier, estimates.select(earlier.columns)]).drop_nulls("value").sort("week")
-    anchor = pl.when(pl.col("ballot_part").is_not_null()).then("ballot_date")
-    ewma = pl.col("value").ewm_mean(half_life=HALF_LIFE, adjust=False).over(*series, anchor)
+    anchor = pl.struct(pl.when(pl.col("ballot_part").is_not_null()).then("ballot_date"), "basis")
+    values = values.with_columns(stretch=anchor.rle_id().over(series))
+    ewma = pl.col("value").ewm_mean(half_life=HALF_LIFE, adjust=False).over(*series, "stretch")
     return estimates.join(values.select(*series, "week", ewma=ewma), on=[*series, "week"], how="left")
 
 
 SMOOTHED_FROM = {"country": pl.String, "model": pl.String, "target": pl.String, "week": pl.Date} | {
     "value": pl.Float64,
+    "basis": pl.String,
     "ballot_part": pl.Float64,
     "ballot_date": pl.Date,
 }

@@ -57,7 +57,8 @@ def api_routes(engine: Engine) -> APIRouter:
             append_csv(file, rows.with_columns(simulated=True) if db.simulated else rows)
             if file.tell() > LARGEST_CSV:
                 raise BadRequest(
-                    "This is over 100 MB. Narrow it with the parameters country, since or limit, or use `barometer export`."
+                    "This is over 100 MB. Narrow it with the parameters country, since or limit, "
+                    "or use `barometer export`."
                 )
 
         with reading(engine) as db:

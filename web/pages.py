@@ -33,7 +33,8 @@ def country_page(view: View) -> Context:
     )
     parties = view.db.frame(
         """SELECT party_id, short_name, name, left_right, ideology_group FROM parties
-           WHERE country = %(c)s AND party_id IN (SELECT party_id FROM pages WHERE country = %(c)s) ORDER BY left_right""",
+           WHERE country = %(c)s AND party_id IN (SELECT party_id FROM pages WHERE country = %(c)s)
+           ORDER BY left_right""",
         c=code,
     )
     return {"title": name, "code": code, "latest": latest.to_dicts(), "parties": parties.to_dicts()}
@@ -67,7 +68,8 @@ def method_page(view: View) -> Context:
         now=view.db.as_of,
     )
     validations = view.db.frame(
-        """SELECT target, model, count(*) AS elections, sqrt(avg((predicted - actual) ^ 2)) AS rmse, max(command) AS command
+        """SELECT target, model, count(*) AS elections, sqrt(avg((predicted - actual) ^ 2)) AS rmse,
+           max(command) AS command
            FROM validations WHERE study_id = (SELECT max(study_id) FROM validations) GROUP BY 1, 2 ORDER BY 1, 4"""
     )
     return {

@@ -91,7 +91,8 @@ def _store_followers(
                FROM unnest(%(ids)s) page_id, generate_series(%(start)s, %(end)s, interval '28 days') at RETURNING *
            )
            INSERT INTO core.page_readings (batch_id, page_id, read_at, matches, account_ids, followers, followers_exact)
-           SELECT batch_id, page_id, started_at, true, '{}', followers * 0.9998 ^ (%(end)s::date - started_at::date), true
+           SELECT batch_id, page_id, started_at, true, '{}',
+           followers * 0.9998 ^ (%(end)s::date - started_at::date), true
            FROM visit JOIN unnest(%(ids)s, %(followers)s) p (page_id, followers) USING (page_id)""",
         ids=[page_id for page_id, _ in pages],
         followers=[page.followers for _, page in pages],

@@ -1,6 +1,5 @@
 """Any countries or parties, on one measure."""
 
-
 from db.vocabulary import FEATURES, SUMS, TARGETS
 from web.charts.drawing import SCALES, Chart, Charts, axes, lines
 from web.state import BadRequest, View
@@ -36,8 +35,10 @@ def compare(view: View) -> Chart:
         )
         notes.append(f"Each week's value. A country's is the {total.replace('avg', 'mean')} of its observed parties.")
     rows = view.db.frame(
-        f"""SELECT series, date_trunc(%(by)s, week)::date AS {state.by}, avg(value) AS {measure}, bool_or(provisional) AS provisional
-            FROM ({" UNION ALL ".join(parts)}) s WHERE week >= %(since)s AND value IS NOT NULL GROUP BY 1, 2 ORDER BY 1, 2""",
+        f"""SELECT series, date_trunc(%(by)s, week)::date AS {state.by}, avg(value) AS {measure},
+           bool_or(provisional) AS provisional
+            FROM ({" UNION ALL ".join(parts)}) s WHERE week >= %(since)s AND value IS NOT NULL GROUP BY 1, 2
+            ORDER BY 1, 2""",
         countries=state.country,
         parties=state.party,
         model=view.model(measure) if measure in TARGETS else None,

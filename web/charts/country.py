@@ -43,17 +43,19 @@ def _elections(view: View) -> pl.DataFrame:
 def series(target: str, view: View) -> Chart:
     (code, name), (since, until), model = the_country(view), period(view), view.model(target)
     rows = view.db.frame(
-        """SELECT country, week, model, value, low, high, ewma, basis, anchor_date, ballot_part, facebook_part, calibrated,
+        """SELECT country, week, model, value, low, high, ewma, basis, anchor_date, ballot_part, facebook_part,
+           calibrated,
                   provisional, coalesce(reason, fallback_reason) AS reason
-           FROM estimates WHERE country = %(c)s AND model = %(model)s AND week BETWEEN %(since)s AND %(until)s ORDER BY week""",
+           FROM estimates WHERE country = %(c)s AND model = %(model)s AND week BETWEEN %(since)s AND %(until)s
+           ORDER BY week""",
         c=code,
         model=model,
         since=since,
         until=until,
     )
     colour, traces = COLOURS[TARGETS.index(target)], list[Trace]()
-    # A line and its band stop at each gap and at each new anchor.
-    stretch = pl.struct("anchor_date", pl.col("value").is_null()).rle_id()
+    # A line and its band stop at each gap and at each new anchor or basis.
+    stretch = pl.struct("anchor_date", "basis").rle_id()
     for number, own in enumerate(rows.with_columns(stretch=stretch).drop_nulls("value").partition_by("stretch")):
         weeks, first = own["week"].to_list(), {"showlegend": number == 0, "hoverinfo": "skip", "mode": "lines"}
         if own["low"].count():
@@ -101,7 +103,8 @@ def series(target: str, view: View) -> Chart:
     )
     traces += _election_marks(held, target, "markers")
     note = f"Model {model}. " + (
-        "The band should hold nine election results in ten. A step at an election is a new anchor, not a shift in that week."
+        "The band should hold nine election results in ten. A step at an election is a new anchor, "
+        "not a shift in that week."
         if rows["calibrated"].all()
         else "Uncalibrated: it was trained on other windows than it runs on, so it has no interval."
     )
@@ -145,7 +148,8 @@ def ballots(target: str, view: View) -> Chart:
 def shares(measure: str, view: View) -> Chart:
     (code, name), (since, until) = the_country(view), period(view)
     rows = view.db.frame(
-        f"""SELECT date_trunc('month', week)::date AS month, party, avg({measure}_estimated) AS weekly, bool_or(provisional) AS provisional
+        f"""SELECT date_trunc('month', week)::date AS month, party, avg({measure}_estimated) AS weekly,
+           bool_or(provisional) AS provisional
             FROM party_weeks WHERE country = %(c)s AND week BETWEEN %(since)s AND %(until)s GROUP BY 1, party_id, 2""",
         c=code,
         since=since,
@@ -173,8 +177,10 @@ def shares(measure: str, view: View) -> Chart:
 def moves(target: str, view: View) -> Chart:
     (code, name), model = the_country(view), view.model(target)
     rows = view.db.frame(
-        """SELECT week, model, party, move FROM estimate_parties WHERE country = %(c)s AND model = %(model)s AND week = (
-               SELECT max(week) FROM estimates WHERE country = %(c)s AND model = %(model)s AND basis <> 'ballots' AND week <= %(week)s)
+        """SELECT week, model, party, move FROM estimate_parties WHERE country = %(c)s AND model = %(model)s
+           AND week = (
+               SELECT max(week) FROM estimates WHERE country = %(c)s AND model = %(model)s
+               AND basis <> 'ballots' AND week <= %(week)s)
            ORDER BY move DESC""",
         c=code,
         model=model,
@@ -203,7 +209,8 @@ def spectrum(view: View) -> Chart:
     code, name = the_country(view)
     rows = view.db.frame(
         """SELECT date, party, left_right, vote_share FROM votes
-           WHERE country = %(c)s AND latest AND type = 'parliament' AND left_right IS NOT NULL AND vote_share >= 2 ORDER BY left_right""",
+           WHERE country = %(c)s AND latest AND type = 'parliament' AND left_right IS NOT NULL
+           AND vote_share >= 2 ORDER BY left_right""",
         c=code,
     )
     x, y = rows["left_right"].round(2).to_list(), rows["vote_share"].to_list()

@@ -15,7 +15,7 @@ from web.state import View
 # Simplified from Natural Earth, which is in the public domain, and projected to equal areas.
 OUTLINES = orjson.loads((Path(__file__).parent / "outlines.json").read_bytes())
 PALETTES = {
-    "ideology": ([[0, "rgb(179,88,6)"], [0.5, "rgb(247,243,235)"], [1, "rgb(84,39,136)"]], 3.0, 7.0),
+    "ideology": ([[0, "rgb(179,88,6)"], [0.5, "rgb(253,243,208)"], [1, "rgb(84,39,136)"]], 3.0, 7.0),
     "polarization": ([[0, "rgb(240,247,250)"], [0.5, "rgb(103,169,207)"], [1, "rgb(8,64,104)"]], 1.5, 7.0),
 }
 MOVE_WEEKS = 12

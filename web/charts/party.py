@@ -52,7 +52,8 @@ def weekly(name: str, view: View) -> Chart:
     (title, note, columns), party = WEEKLY[name], the_party(view)
     rows = view.db.frame(
         f"""SELECT week, provisional, {", ".join(columns)} FROM party_weeks
-            WHERE party_id = %(id)s AND week >= %(since)s AND coalesce({", ".join(f"{c}::float8" for c in columns)}) IS NOT NULL ORDER BY week""",
+            WHERE party_id = %(id)s AND week >= %(since)s
+            AND coalesce({", ".join(f"{c}::float8" for c in columns)}) IS NOT NULL ORDER BY week""",
         **_scope(view),
     )
     long = rows.rename(columns).unpivot(index=["week", "provisional"])
@@ -63,8 +64,10 @@ def weekly(name: str, view: View) -> Chart:
 def reaction_mix(view: View) -> Chart:
     party, names = the_party(view), list(REACTION_TYPES.values())
     rows = view.db.frame(
-        f"""SELECT date_trunc('month', published_at)::date AS month, {", ".join(f"sum({n})::float8 AS {n}" for n in names)}
-            FROM posts WHERE party_id = %(id)s AND settled AND published_at >= %(since)s AND loves IS NOT NULL GROUP BY 1 ORDER BY 1""",
+        f"""SELECT date_trunc('month', published_at)::date AS month,
+           {", ".join(f"sum({n})::float8 AS {n}" for n in names)}
+            FROM posts WHERE party_id = %(id)s AND settled AND published_at >= %(since)s AND loves IS NOT NULL
+            GROUP BY 1 ORDER BY 1""",
         **_scope(view),
     )
     traces = [
@@ -89,9 +92,11 @@ def notable_posts(view: View) -> tuple[pl.DataFrame, pl.DataFrame]:
            ), usual AS (
                SELECT month, percentile_cont(0.5) WITHIN GROUP (ORDER BY reactions) AS median FROM own
                GROUP BY 1 HAVING count(*) >= %(least)s
-           ), rated AS (SELECT post_id, reactions, reactions / nullif(median, 0) AS times FROM own LEFT JOIN usual USING (month))
+           ), rated AS (SELECT post_id, reactions, reactions / nullif(median, 0) AS times FROM own LEFT
+           JOIN usual USING (month))
            SELECT party, party_id, published_at, text, url, p.reactions, comments, shares, times FROM (
-               (SELECT * FROM rated ORDER BY reactions DESC LIMIT 10) UNION (SELECT * FROM rated ORDER BY times DESC NULLS LAST LIMIT 10)
+               (SELECT * FROM rated ORDER BY reactions DESC LIMIT 10) UNION (SELECT * FROM rated
+               ORDER BY times DESC NULLS LAST LIMIT 10)
            ) best JOIN posts p USING (post_id) WHERE party_id = %(id)s""",
         **_scope(view),
         least=LEAST_POSTS,

@@ -16,9 +16,12 @@ BUSIEST = 28
 def parties(view: View) -> pl.DataFrame:
     """Each party's mean week, over the weeks that were at least half covered."""
     return view.db.once(
-        """SELECT country, party_id, short_name AS party, ideology_group, posts_a_day, reactions_a_week, reactions_a_post, followers
-           FROM (SELECT party_id, avg(posts_estimated) / 7 AS posts_a_day, avg(reactions_total_estimated) AS reactions_a_week,
-                        (sum(reactions_total) / nullif(sum(posts_settled) FILTER (WHERE reactions_total IS NOT NULL), 0))::float8 AS reactions_a_post,
+        """SELECT country, party_id, short_name AS party, ideology_group, posts_a_day, reactions_a_week,
+           reactions_a_post, followers
+           FROM (SELECT party_id, avg(posts_estimated) / 7 AS posts_a_day,
+           avg(reactions_total_estimated) AS reactions_a_week,
+                        (sum(reactions_total) / nullif(sum(posts_settled)
+                        FILTER (WHERE reactions_total IS NOT NULL), 0))::float8 AS reactions_a_post,
                         max(followers) AS followers
                  FROM party_weeks WHERE week >= %(since)s AND posts_estimated IS NOT NULL GROUP BY 1) w
            JOIN parties USING (party_id) ORDER BY posts_a_day DESC, party_id""",
@@ -79,9 +82,11 @@ def by_group(view: View) -> Chart:
 
 def by_age(view: View) -> Chart:
     rows = view.db.frame(
-        """SELECT (%(ages)s::integer[])[width_bucket(age_hours, %(ages)s::float8[]) + 1] AS up_to_hours, count(*) AS readings,
+        """SELECT (%(ages)s::integer[])[width_bucket(age_hours, %(ages)s::float8[]) + 1] AS up_to_hours,
+           count(*) AS readings,
                   100 * percentile_cont(0.5) WITHIN GROUP (ORDER BY r.reactions::float8 / p.reactions) AS percent
-           FROM (SELECT platform, post_id, reactions FROM posts WHERE published_at >= %(since)s AND settled AND reactions >= 10 LIMIT 3000) p
+           FROM (SELECT platform, post_id, reactions FROM posts WHERE published_at >= %(since)s AND settled
+           AND reactions >= 10 LIMIT 3000) p
            JOIN readings r USING (platform, post_id) WHERE age_hours BETWEEN 0 AND 47.99 GROUP BY 1 ORDER BY 1""",
         ages=AGES,
         since=view.since(1) - RECENT if view.state.since is None else view.state.since,
@@ -92,7 +97,10 @@ def by_age(view: View) -> Chart:
         "mode": "lines+markers",
         "line": {"color": COLOURS[0]},
     }
-    note = "The median share of its settled reactions that a post had at an earlier reading, over up to 3,000 recent posts."
+    note = (
+        "The median share of its settled reactions that a post had at an earlier reading, "
+        "over up to 3,000 recent posts."
+    )
     empty = "This needs posts that were read both early and at 48 hours, as the collector does."
     return Chart(
         "Reactions by a post's age",
@@ -128,7 +136,8 @@ def audience(view: View) -> Chart:
 def top_posts(view: View) -> pl.DataFrame:
     """Of the last four weeks with posts."""
     return view.db.frame(
-        """SELECT party || ' (' || country || ')' AS party, party_id, published_at, text, url, reactions, comments, shares FROM posts
+        """SELECT party || ' (' || country || ')' AS party, party_id, published_at, text, url, reactions,
+           comments, shares FROM posts
            WHERE settled AND reactions IS NOT NULL AND published_at >= %(since)s ORDER BY reactions DESC LIMIT 10""",
         since=(view.db.last_post_week or view.db.as_of.date()) - timedelta(weeks=3),
     )
