@@ -62,7 +62,7 @@ def make_posts(page_ids: list[int], posts: int, start: datetime = START, end: da
         reactions = rng.lognormal(4 + pages % 5 / 2, 1.2).astype(int)
         frame = pl.DataFrame(
             {
-                "post_id": first_id + rng.permutation(size) * 1000 + at // PAGES_AT_ONCE,
+                "post_id": first_id + rng.permutation(size) * 1000 + at // PAGES_AT_ONCE + 1,
                 "page_id": pages,
                 "published_at": rng.integers(start.timestamp(), end.timestamp(), size) * 10**6,
                 "kind": rng.choice(["photo", "video", "link", "status"], size),

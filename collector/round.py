@@ -12,6 +12,7 @@ from db.errors import BarometerError
 from db.records import Outcome
 
 FAILURES_IN_A_ROW = 3
+OFFLINE = ("NAME_NOT_RESOLVED", "INTERNET_DISCONNECTED", "CONNECTION_REFUSED", "ConnectError")
 REFUSALS = (Outcome.LOGIN_WALL, Outcome.BLOCKED, Outcome.RATE_LIMITED)
 
 
@@ -43,7 +44,8 @@ def collect_round(visitor: Visitor, pages: Sequence[Page]) -> Iterator[PageResul
                 result.reads = list(read_due_posts(visitor, page.page_id))
         yield result
         failures = failures + 1 if result.visit and result.visit[0].batch.outcome == Outcome.FAILED else 0
-        if failures >= min(FAILURES_IN_A_ROW, len(pages)):
+        is_offline = failures and any(sign in (result.visit[0].batch.detail or "") for sign in OFFLINE)
+        if is_offline or failures >= min(FAILURES_IN_A_ROW, len(pages)):
             raise BarometerError(
                 f"Facebook cannot be reached ({result.visit[0].batch.detail}). "
                 "Check the network and BAROMETER_FACEBOOK_URL."

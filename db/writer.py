@@ -100,7 +100,7 @@ def store_interval(conn: Connection, batch_id: int, interval: Interval) -> None:
     run(
         conn,
         """INSERT INTO core.intervals VALUES (%(batch_id)s, %(page_id)s, tstzrange(%(start)s, %(end)s), %(basis)s)
-           ON CONFLICT DO NOTHING;
+           ON CONFLICT (batch_id, page_id) DO UPDATE SET during = range_merge(intervals.during, excluded.during);
            UPDATE core.pages SET covered = covered + tstzmultirange(tstzrange(%(start)s, %(end)s))
            WHERE page_id = %(page_id)s""",
         **interval.model_dump(),

@@ -194,3 +194,13 @@ def test_no_browser_is_one_line(cli, service, monkeypatch):
 def test_a_post_of_a_page_that_was_never_visited_can_be_read(visitor, site, service):
     _, twin = simulate(site, service)
     assert visitor.read_post(page_of(service, LABOUR), twin.posts[0].post_id).posts == 1
+
+
+def test_accepting_a_successor_page_keeps_the_past(cli, visitor, site, service, sql):
+    _, twin = simulate(site, service)
+    collect(visitor, service)
+    twin.classic_id, twin.profile_id = "4242", "4343"
+    assert collect(visitor, service).problem
+    cli("pages", "accept", LABOUR)
+    assert cli("reparse").rows[0]["changed"] == "0"
+    assert sql("SELECT count(*) FROM analytics.posts") == [(3,)]

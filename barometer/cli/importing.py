@@ -44,7 +44,9 @@ def posts(
         list[Path], typer.Argument(help="Exports, or tables as CSV, XLSX, JSON or Parquet; may be gzipped.")
     ],
     timezone: Annotated[str | None, typer.Option(help="The zone of times that name none.")] = None,
-    page: Annotated[str | None, typer.Option(help="All rows are this page's: a handle, id or URL.")] = None,
+    page: Annotated[
+        str | None, typer.Option(help="The page of rows that name no known one: a handle, id or URL.")
+    ] = None,
     mapped: Annotated[
         list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help="Which column holds a field. Repeatable.")
     ] = None,

@@ -11,15 +11,15 @@ from collector.pages import Page
 
 
 class PageMatcher:
-    def __init__(self, pages: Sequence[Page], fixed: Page | None = None) -> None:
-        self.fixed = fixed
+    def __init__(self, pages: Sequence[Page], fallback: Page | None = None) -> None:
+        self.fallback = fallback
         ranked = sorted(pages, key=lambda page: (page.status != "disabled", page.valid_until is None))
         self.by_address = {address: page for page in ranked for address in (page.handle, *page.account_ids)}
 
     def match(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Replaces the clues with our `page_id`, and with `unknown_page` where there is none."""
         clues = rows.select(PAGE_CLUES).unique()
-        pages = [self.fixed or self._find(*row) for row in clues.rows()]
+        pages = [self._find(*row) or self.fallback for row in clues.rows()]
         clues = clues.with_columns(found=pl.Series([page and page.page_id for page in pages], dtype=pl.Int32))
         return rows.join(clues, on=PAGE_CLUES, how="left", nulls_equal=True, maintain_order="left").with_columns(
             unknown_page=pl.when(pl.col("found").is_null()).then(pl.coalesce(PAGE_CLUES[::-1])), page_id="found"

@@ -70,11 +70,14 @@ def accept_page(conn: Connection, page: Page, now: datetime) -> None:
         is_counted = other != page and other.status == "verified" and other.is_followed(now)
         if is_counted and set(other.account_ids) & set(found.account_ids):
             raise InputError(f"That page is already counted as {other.label}. Disable that entry first.")
+    # Ids that were verified before stay the party's, or a reparse would disown its past.
     _claim(
         conn,
         page,
         """status = 'verified', note = NULL, name = %(name)s, handle = coalesce(%(handle)s, handle),
-           account_ids = %(account_ids)s""",
+           account_ids = %(account_ids)s::text[] || ARRAY(
+               SELECT DISTINCT id FROM core.page_readings r, unnest(r.account_ids) id
+               WHERE r.page_id = %(id)s AND matches AND id <> ALL(%(account_ids)s::text[]))""",
         **found._asdict(),
     )
     note_event(conn, page.page_id, now, "accepted", found.name)
