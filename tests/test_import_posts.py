@@ -159,3 +159,11 @@ def test_an_abbreviated_count_is_marked():
         (False, None, True),
         (False, None, False),
     ]
+
+
+def test_counts_with_an_exponent():
+    assert read_counts(pl.Series(["1e+05", "1.2345E+04", "1.23E+06"]))[:, :2].rows() == [
+        (False, 100_000),
+        (False, 12_345),
+        (True, 1_230_000),
+    ]

@@ -45,7 +45,10 @@ class SmallTable:
         cells = {field: pl.col(columns[field]) if field in columns else pl.lit(None, pl.String) for field in aliases}
         frame = self.frame.select(
             ROW,
-            **{f: cell.str.strip_chars().replace("", None) if f in names else tidy(cell) for f, cell in cells.items()},
+            **{
+                f: cell.str.replace_all(r"\s+", " ").str.strip_chars().replace("", None) if f in names else tidy(cell)
+                for f, cell in cells.items()
+            },
         )
         for field in set(dates) & set(columns):
             reader = TimeReader(str(self.path), day_first=self.spelling.day_first, needs_zone=False)

@@ -26,7 +26,7 @@ def known_keys(aliases: Aliases) -> set[str]:
 
 def tidy(cell: pl.Expr) -> pl.Expr:
     """Trimmed, and NULL where it says that there is nothing."""
-    cell = cell.str.strip_chars()
+    cell = cell.str.strip_chars(" \t\r\n\0\u00a0\u202f")
     return pl.when(~cell.str.to_lowercase().is_in(BLANKS)).then(cell)
 
 
@@ -51,12 +51,16 @@ def _read_spelled(cells: pl.Series) -> pl.DataFrame:
     grouped = whole.str.contains(r"^\d{1,3}((,\d{3})+|(\.\d{3})+)$")
     short = text.str.extract(r"^(\d+(?:[.,]\d{1,2})?)[km]$").str.replace(",", ".").cast(pl.Float64)
     multiple = pl.when(text.str.ends_with("k")).then(1e3).otherwise(1e6)
+    # R writes 100000 as 1e+05, exactly. A spreadsheet's 1.23E+06 has lost digits.
+    power = text.str.extract(r"^(\d(?:[.,]\d+)?e\+?\d\d?)$").str.replace(",", ".").cast(pl.Float64).round(3)
+    lost_digits = text.str.contains(r"^\d[.,]\d\de") & (power >= 1000)
     return frame.select(
         value=pl.coalesce(
+            pl.when(power == power.round()).then(power.cast(pl.Int64, strict=False)),
             pl.when(grouped).then(whole.str.replace_all("[.,]", "")).otherwise(whole).cast(pl.Int64, strict=False),
             (short * multiple).round().cast(pl.Int64, strict=False),
         ),
-        rounded=short.is_not_null(),
+        rounded=short.is_not_null() | lost_digits.fill_null(False),
         given=text.is_not_null(),
     )
 
