@@ -57,6 +57,7 @@ def serving(service: Service) -> Iterator[str]:
     except OSError as error:
         cause = (error.strerror or "").partition(" (")[0]
         raise BarometerError(f"Cannot listen on {host}:{port} ({cause}). Choose another with --port.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms
     server = uvicorn.Server(uvicorn.Config(make_app(service), log_config=None, timeout_graceful_shutdown=2))
     thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
     thread.start()

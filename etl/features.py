@@ -31,16 +31,16 @@ class Observations:
         """Each party's coverage and sums, for the days that have any."""
         # Only videos have views, so a settled post of another kind does not make a day's views unknown.
         could_have = {count: pl.lit(True) for count in ENGAGEMENT} | {"views": pl.col("is_video") | ~pl.col("settled")}
-        sums = self.dated_posts.group_by("party_id", "day").agg(
-            pl.col(ENGAGEMENT).sum(),
-            *(pl.col(count).count().alias(f"{count}_known") for count in ENGAGEMENT),
-            *((pl.col(c).is_null() & could_have[c]).sum().alias(f"{c}_unknown") for c in ENGAGEMENT),
-            posts=pl.len(),
-            posts_settled=pl.col("settled").sum(),
-            posts_awaited=(
-                ~pl.col("settled") & ~pl.col("deleted") & (pl.col("published_at") + REREAD_HORIZON > self.now)
-            ).sum(),
+        is_young = pl.col("published_at") + REREAD_HORIZON > self.now
+        flags = self.dated_posts.lazy().select(
+            *("party_id", "day", *ENGAGEMENT),
+            *(pl.col(count).is_not_null().alias(f"{count}_known") for count in ENGAGEMENT),
+            *((pl.col(count).is_null() & could_have[count]).alias(f"{count}_unknown") for count in ENGAGEMENT),
+            posts=pl.col("settled").is_not_null(),
+            posts_settled="settled",
+            posts_awaited=~pl.col("settled") & ~pl.col("deleted") & is_young,
         )
+        sums = flags.group_by("party_id", "day").sum().collect()
         days = daily_coverage(self.spans, self.posts).join(sums, on=["party_id", "day"], how="full", coalesce=True)
         return days.fill_null(0).sort("party_id", "day")
 

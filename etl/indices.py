@@ -5,24 +5,20 @@ import polars as pl
 POSITION = pl.col("left_right")
 
 
-def shares(weight: pl.Expr) -> pl.Expr:
-    counted = pl.when(POSITION.is_not_null()).then(weight)
-    return counted / counted.sum()
-
-
 def ideology(weight: pl.Expr) -> pl.Expr:
     """The centre of gravity, from 0 (left) to 10 (right)."""
-    return _if_any(weight, (shares(weight) * POSITION).sum())
+    return _weighted_mean(POSITION, weight)
 
 
 def polarization(weight: pl.Expr) -> pl.Expr:
     """Dalton's index, from 0 (all at one position) to 10 (half at each end)."""
-    centre = (shares(weight) * POSITION).sum()
-    return _if_any(weight, (100 * shares(weight) * ((POSITION - centre) / 5) ** 2).sum().sqrt())
+    # sqrt(sum(100 s ((x - ideology) / 5)^2)), multiplied out so that it needs only sums
+    variance = _weighted_mean(POSITION**2, weight) - ideology(weight) ** 2
+    return (100 * variance.clip(lower_bound=0) / 5**2).sqrt()
 
 
-def _if_any(weight: pl.Expr, index: pl.Expr) -> pl.Expr:
-    return pl.when(weight.filter(POSITION.is_not_null()).sum() > 0).then(index)
+def _weighted_mean(value: pl.Expr, weight: pl.Expr) -> pl.Expr:
+    return ((weight * value).sum() / (weight * value.is_not_null()).sum()).fill_nan(None)
 
 
 INDICES = {"ideology": ideology, "polarization": polarization}

@@ -14,6 +14,8 @@ from db.views.shared_columns import (
 )
 from db.vocabulary import TARGETS
 
+_JOINS = """JOIN results.runs run USING (run_id)
+    LEFT JOIN core.terms term ON term.country = x.country AND elected_on < x.week + 7 AND x.week + 7 <= replaced_on"""
 _ESTIMATE = [
     COUNTRY,
     WEEK,
@@ -40,8 +42,7 @@ _ESTIMATE = [
     ),
     Column("x.facebook_part", "How far Facebook moves an anchored estimate.", "points"),
     Column(
-        """(SELECT expires_on < x.week FROM core.terms t
-            WHERE t.country = x.country AND elected_on < x.week + 7 AND x.week + 7 <= replaced_on) AS ballot_stale""",
+        "term.expires_on < x.week AS ballot_stale",
         "True if the latest known national ballot is older than its term: an election is missing.",
     ),
     Column("x.calibrated", "False if the model was trained on other windows or features than it runs on."),
@@ -68,14 +69,14 @@ ESTIMATES = View(
             "True if the parties, their positions, the anchor or the basis differ from the previous estimate's.",
         ),
     ],
-    """FROM results.estimates x JOIN results.runs run USING (run_id)
+    f"""FROM results.estimates x {_JOINS}
        WINDOW earlier AS (PARTITION BY x.country, x.model, x.target, x.headline, x.value IS NULL ORDER BY x.week)""",
 )
 ESTIMATE_HISTORY = View(
     "estimate_history",
     "Estimates that were published and later revised or withdrawn. Its other columns are those of estimates.",
     [*_ESTIMATE, Column("x.replaced_by_run", "The run that revised it.")],
-    "FROM results.estimate_history x JOIN results.runs run USING (run_id)",
+    f"FROM results.estimate_history x {_JOINS}",
 )
 
 ESTIMATE_PARTIES = View(

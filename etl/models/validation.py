@@ -104,7 +104,7 @@ def _vote_share_errors(
 
 def _baselines(elections: pl.DataFrame, reference: Reference, target: str) -> pl.DataFrame:
     periods = periods_of(elections)
-    equal = last_ballots(reference, periods).group_by(PERIOD).agg(equal=INDICES[target](pl.col("vote_share") * 0 + 1))
+    equal = last_ballots(reference, periods).group_by(PERIOD).agg(equal=INDICES[target](pl.lit(1)))
     frame = elections.join(earlier_ballots(election_values(reference), periods, target), on=PERIOD).join(
         equal, on=PERIOD, how="left"
     )

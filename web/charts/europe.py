@@ -4,9 +4,9 @@ from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import orjson
 import polars as pl
-from plotly.colors import sample_colorscale
 
 from db.vocabulary import TARGETS
 from web.charts.drawing import SCALES, Chart, Charts, Trace, axes, flag, plain
@@ -14,9 +14,10 @@ from web.state import View
 
 # Simplified from Natural Earth, which is in the public domain, and projected to equal areas.
 OUTLINES = orjson.loads((Path(__file__).parent / "outlines.json").read_bytes())
+# The colours of the lowest, middle and highest value, and those two ends.
 PALETTES = {
-    "ideology": ([[0, "rgb(179,88,6)"], [0.5, "rgb(253,243,208)"], [1, "rgb(84,39,136)"]], 3.0, 7.0),
-    "polarization": ([[0, "rgb(240,247,250)"], [0.5, "rgb(103,169,207)"], [1, "rgb(8,64,104)"]], 1.5, 7.0),
+    "ideology": ([(179, 88, 6), (253, 243, 208), (84, 39, 136)], 3.0, 7.0),
+    "polarization": ([(240, 247, 250), (103, 169, 207), (8, 64, 104)], 1.5, 7.0),
 }
 MOVE_WEEKS = 12
 SLIDER_WEEKS = 160
@@ -45,11 +46,16 @@ def draw_map(target: str, view: View) -> Chart:
     week = chosen_week(view)
     rows = estimates(view, target, week, week)
     palette, low, high = PALETTES[target]
+
+    def colour(value: float) -> str:
+        channels = (np.interp(value, np.linspace(low, high, 3), stops) for stops in zip(*palette, strict=True))
+        return "rgb({:.0f},{:.0f},{:.0f})".format(*channels)
+
+    scale = [[share, colour(low + share * (high - low))] for share in (0, 0.5, 1)]
     values = dict(rows.drop_nulls("ewma").select("country", "ewma").rows())
     traces: list[Trace] = []
     for code, outline in OUTLINES.items():
-        share = min(1.0, max(0.0, (values.get(code, low) - low) / (high - low)))
-        fill = sample_colorscale(palette, [share])[0] if code in values else "#d9dde2"
+        fill = colour(values[code]) if code in values else "#d9dde2"
         edge = {"color": "#7c8794", "width": 0.6}
         traces.append(
             {
@@ -78,7 +84,7 @@ def draw_map(target: str, view: View) -> Chart:
             "hovertext": [f"{plain(view.db.countries[code])}: {values[code]:.2f}" for code in shown],
             "hoverinfo": "text",
             "customdata": [f"/country/{code}" for code in shown],
-            "marker": {"size": 22, "opacity": 0, "color": [values[code] for code in shown], "colorscale": palette}
+            "marker": {"size": 22, "opacity": 0, "color": [values[code] for code in shown], "colorscale": scale}
             | {"cmin": low, "cmax": high, "colorbar": bar},
         }
     )
