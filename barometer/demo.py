@@ -85,7 +85,7 @@ def _fresh_service(settings: Settings, clock: SimulatedClock) -> Iterator[Servic
     server = PrivateServer(settings.home / "demo")
     server.stop()
     shutil.rmtree(server.folder, ignore_errors=True)
-    own = {
+    own: dict[str, object] = {
         "home": server.home,
         "database_url": None,
         "countries": [],

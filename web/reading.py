@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 from sqlalchemy import Connection, Engine
@@ -29,7 +29,7 @@ class Reader:
 
     def frame(self, query: str, /, **values: Any) -> pl.DataFrame:
         result = run(self.conn, query, **values)
-        schema = {column[0]: TYPES.get(column[1], pl.String) for column in result.cursor.description}
+        schema = {column[0]: TYPES.get(cast(int, column[1]), pl.String) for column in result.cursor.description}
         return pl.DataFrame([tuple(row) for row in result], schema, orient="row")
 
     def once(self, query: str, /, **values: Any) -> pl.DataFrame:

@@ -188,11 +188,7 @@ def moves(target: str, view: View) -> Chart:
     )
     shown = rows.top_k(MOST_BARS, by=pl.col("move").abs()).sort("move", descending=True)
     traces = bars(shown["party"], shown["move"], [COLOURS[int(move < 0)] for move in shown["move"]])
-    note = (
-        f"Week of {rows['week'].first()}: each party's weight on Facebook, against its latest vote."
-        if len(rows)
-        else ""
-    )
+    note = f"Week of {rows['week'][0]}: each party's weight on Facebook, against its latest vote." if len(rows) else ""
     direction = "to the right" if target == "ideology" else "more polarized"
     empty = "No party moved it: this estimate has not used Facebook data yet."
     return Chart(
@@ -231,7 +227,7 @@ def spectrum(view: View) -> Chart:
         barmode="overlay",
         xaxis={"range": [0, 10]},
     )
-    note = f"Parties with 2% or more in the national election of {rows['date'].first()}." if len(rows) else ""
+    note = f"Parties with 2% or more in the national election of {rows['date'][0]}." if len(rows) else ""
     return Chart(
         f"The parties of {name} from left to right",
         note,

@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import orjson
@@ -110,7 +111,7 @@ def plane(view: View) -> Chart:
         for (day,), own in rows.group_by("week", maintain_order=True)
     ]
     names = {code: [flag(code), plain(name)] for code, name in view.db.countries.items()}
-    ranges = {
+    ranges: dict[str, Any] = {
         f"{axis}axis": {"range": rows.select(low=pl.col(target).min() - 0.2, high=pl.col(target).max() + 0.4).row(0)}
         for axis, target in zip("xy", TARGETS, strict=True)
     }
