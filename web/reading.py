@@ -16,7 +16,7 @@ from db.frames import TIME
 
 TIMEOUT_SECONDS = 15
 # By PostgreSQL's type ids. Without them, a column that is all NULL would have no type.
-TYPES = {16: pl.Boolean, 20: pl.Int64, 23: pl.Int64, 701: pl.Float64, 1082: pl.Date, 1184: TIME}
+TYPES: dict[int, Any] = {16: pl.Boolean, 20: pl.Int64, 23: pl.Int64, 701: pl.Float64, 1082: pl.Date, 1184: TIME}
 
 
 @dataclass
