@@ -68,10 +68,11 @@ class Fetcher:
         except FetchError as error:
             with self.engine.begin() as conn:
                 return record(conn, batch, page, Reading(Outcome.FAILED, problems=[str(error)]), None)
+        reading = parse_evidence(batch, page, fetched.evidence)
         with self.engine.begin() as conn:
-            if _parse(batch, page, fetched.evidence).has_content:
+            if reading.has_content:
                 admit(conn, simulated=fetched.simulated)
-            recorded = record_evidence(conn, batch, page, fetched.evidence)
+            recorded = record_evidence(conn, batch, page, fetched.evidence, reading)
             back_off(conn, recorded.batch, self.budget.platform)
             if recorded.reading.pause:
                 pause_platform(conn, self.budget.platform, batch.started_at, recorded.reading.pause)
@@ -95,10 +96,9 @@ class Visitor(Protocol):
 
 
 def record_evidence(
-    conn: Connection, batch: Batch, page: Page, evidence: Evidence, *, is_latest: bool = True
+    conn: Connection, batch: Batch, page: Page, evidence: Evidence, reading: Reading, *, is_latest: bool = True
 ) -> Recorded:
     """Check whose page this is, and store what it holds. Only the latest visit may change our entry."""
-    reading = _parse(batch, page, evidence)
     if (found := reading.page) and found.account_ids:
         if conflict := find_conflict(conn, page, found, batch.target or page.address):
             reading.outcome, reading.problems = Outcome.CONFLICT, [conflict]
@@ -114,7 +114,7 @@ def record_evidence(
     return record(conn, batch, page, reading, pack(evidence))
 
 
-def _parse(batch: Batch, page: Page, evidence: Evidence) -> Reading:
+def parse_evidence(batch: Batch, page: Page, evidence: Evidence) -> Reading:
     if batch.source == "graph":
         return parse_graph(evidence)
     return parse_for_page(evidence, page.account_ids, batch.target)

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Engine
 
 from collector.evidence import unpack
-from collector.fetcher import record_evidence
+from collector.fetcher import parse_evidence, record_evidence
 from collector.pages import load_page
 from db import writer
 from db.connection import run
@@ -61,7 +61,7 @@ def _replace(conn: Connection, batch_id: int, row: dict[str, Any]) -> bool:
     batch = Batch.model_validate(row)
     before = run(conn, CONTENTS, id=batch_id).one()
     page = load_page(conn, batch.page_id or 0)
-    recorded = record_evidence(conn, batch, page, evidence, is_latest=False)
+    recorded = record_evidence(conn, batch, page, evidence, parse_evidence(batch, page, evidence), is_latest=False)
     if run(conn, CONTENTS, id=recorded.batch_id).one() == before:
         return False
     run(
