@@ -1,6 +1,6 @@
 """The names and constants that the collector, the ETL and the views have to agree on."""
 
-from datetime import timedelta
+from datetime import date, timedelta
 
 SETTLING_AGE = timedelta(hours=48)
 REREAD_HORIZON = timedelta(days=30)  # a post that could not be read by this age stays unsettled
@@ -35,3 +35,8 @@ POSITION_SETS = {"extended": ("user", "parlgov", "ches"), "parlgov": ("parlgov",
 DEFAULT_POSITION_SET = "extended"
 
 FEED_ROUTES = ("page", "plugin", "graph")  # the routes that find posts, unlike those that read one
+
+
+def monday_of(day: date) -> date:
+    """The day that names a week."""
+    return day - timedelta(days=day.weekday())

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import polars as pl
 from sqlalchemy import Connection
 
 from db.frames import TIME, read_frame
-from db.vocabulary import SETTLING_AGE
+from db.vocabulary import SETTLING_AGE, monday_of
 from etl.loading import PLATFORM
 from etl.publishing import WEEK
 
@@ -67,7 +67,7 @@ def plan(conn: Connection, now: datetime, *, full: bool) -> Plan:
     # Where coverage has grown or shrunk at its end, the weeks in between change too.
     moved = pl.when(pl.col("last").ne_missing(pl.col("old_last"))).then(pl.min_horizontal("last", "old_last") + WEEK)
     stale = stale.with_columns(since=pl.min_horizontal("since", moved))
-    this_week = now.date() - timedelta(days=now.weekday())
+    this_week = monday_of(now.date())
     periods = _weeks(stale, pl.min_horizontal("first", "installed"), pl.max_horizontal("last", pl.lit(this_week)))
     return Plan(
         stale.select("country", "since"),

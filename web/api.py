@@ -15,18 +15,18 @@ from starlette.datastructures import QueryParams
 
 from db.connection import run
 from db.selection import Selection, read_codebook
-from db.streaming import append_csv, stream
+from db.streaming import stream
 from web.assets import templates
-from web.openapi import FILTERS, LARGEST_PAGE, PAGE, describe
+from web.openapi import FILTERS, LARGEST_INTEGER, LARGEST_PAGE, LONGEST_TEXT, PAGE, describe
 from web.reading import Reader, reading
-from web.replies import csv_reply, with_etag
+from web.replies import append_labelled, csv_reply, with_etag
 from web.state import BadRequest
 
 LARGEST_CSV = 100 << 20
 DAY = TypeAdapter[date](Annotated[date, Field(ge=date(1, 1, 2), le=date(9999, 12, 30))])
 VALUES: dict[str, TypeAdapter[Any]] = {
-    "string": TypeAdapter(Annotated[str, Field(max_length=300, pattern=r"^[^\x00]*$")]),
-    "integer": TypeAdapter(Annotated[int, Field(ge=0, lt=2**31)]),
+    "string": TypeAdapter(Annotated[str, Field(max_length=LONGEST_TEXT, pattern=r"^[^\x00]*$")]),
+    "integer": TypeAdapter(Annotated[int, Field(ge=0, le=LARGEST_INTEGER)]),
     "boolean": TypeAdapter(bool),
     "date": DAY,
 }
@@ -54,7 +54,7 @@ def api_routes(engine: Engine) -> APIRouter:
         file = io.BytesIO()
 
         def append(rows: pl.DataFrame) -> None:
-            append_csv(file, rows.with_columns(simulated=True) if db.simulated else rows)
+            append_labelled(file, rows, simulated=db.simulated)
             if file.tell() > LARGEST_CSV:
                 raise BadRequest(
                     "This is over 100 MB. Narrow it with the parameters country, since or limit, "

@@ -7,10 +7,11 @@ from db.selection import Field, Selection
 from db.views import VIEWS
 
 PAGE, LARGEST_PAGE = 1000, 10_000
+LONGEST_TEXT, LARGEST_INTEGER = 300, 2**31 - 1
 FILTERS = {"text": "string", "integer": "integer", "boolean": "boolean", "date": "date"}
 SCHEMAS: dict[str, dict[str, Any]] = {
-    "string": {"type": "string", "maxLength": 300},
-    "integer": {"type": "integer", "minimum": 0, "maximum": 2**31 - 1},
+    "string": {"type": "string", "maxLength": LONGEST_TEXT},
+    "integer": {"type": "integer", "minimum": 0, "maximum": LARGEST_INTEGER},
     "boolean": {"type": "boolean"},
     "date": {"type": "string", "format": "date"},
 }

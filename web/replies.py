@@ -1,8 +1,12 @@
 """Replies that the site and the API share."""
 
 import hashlib
+from typing import IO
 
+import polars as pl
 from fastapi import Request, Response
+
+from db.streaming import append_csv
 
 
 def with_etag(request: Request, reply: Response) -> Response:
@@ -11,6 +15,10 @@ def with_etag(request: Request, reply: Response) -> Response:
     reply = Response(status_code=304) if tag.removeprefix("W/") in offered else reply
     reply.headers.update({"ETag": tag, "Cache-Control": "no-cache"})
     return reply
+
+
+def append_labelled(file: IO[bytes], rows: pl.DataFrame, *, simulated: bool) -> None:
+    append_csv(file, rows.with_columns(simulated=True) if simulated else rows)
 
 
 def csv_reply(body: bytes, name: str, *, simulated: bool) -> Response:

@@ -13,13 +13,12 @@ from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 from sqlalchemy import Engine
 
-from db.streaming import append_csv
 from web.assets import templates
 from web.charts import CHARTS
 from web.charts.drawing import Chart, flag
 from web.pages import PAGES
 from web.reading import reading
-from web.replies import csv_reply, with_etag
+from web.replies import append_labelled, csv_reply, with_etag
 from web.state import BadRequest, View, read_view
 
 REMEMBERED_PAGES = 100
@@ -64,7 +63,7 @@ def site_routes(engine: Engine) -> APIRouter:
     def chart_csv(request: Request, name: str) -> Response:
         with reading(engine) as db:
             rows = _find_chart(name)(read_view(db, request.query_params)).rows
-        append_csv(file := io.BytesIO(), rows.with_columns(simulated=True) if db.simulated else rows)
+        append_labelled(file := io.BytesIO(), rows, simulated=db.simulated)
         return with_etag(request, csv_reply(file.getvalue(), name, simulated=db.simulated))
 
     return router

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 from starlette.datastructures import QueryParams
 
+from db.vocabulary import monday_of
 from web.reading import Reader
 
 MOST_LINES = 8
@@ -18,11 +19,7 @@ class BadRequest(Exception):
         self.status = status
 
 
-def _monday(day: date) -> date:
-    return day - timedelta(days=day.weekday())
-
-
-Week = Annotated[date, Field(ge=date(1900, 1, 1), le=date(2200, 1, 1)), AfterValidator(_monday)]
+Week = Annotated[date, Field(ge=date(1900, 1, 1), le=date(2200, 1, 1)), AfterValidator(monday_of)]
 
 
 class State(BaseModel):
