@@ -3,18 +3,26 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import orjson
 
 from barometer.output import print_table, progress, say
 from barometer.service import Service
-from collector.backfill import DONE, Backfill, backfill_by_graph, backfill_in_browser, covered_share
+from barometer.visitors import Visitors
+from collector.backfill import (
+    DONE,
+    Backfill,
+    backfill_by_graph,
+    backfill_in_browser,
+    backfill_open_platform,
+    covered_share,
+)
 from collector.pages import Page
 from db.errors import InputError
 
-COLUMNS = ["country", "party", "page", "posts_new", "reached", "covered", "stopped_because"]
+COLUMNS = ["country", "party", "page", "posts_new", "reached", "covered", "stopped_because", "platform"]
 
 
 def backfill_and_report(
@@ -36,15 +44,19 @@ def backfill_and_report(
         update(len(rows) + min(1.0, max(0.0, 1 - ((state.reached or since + span) - since) / span)))
 
     try:
-        with _route(service, route, login) as walk, progress("Backfilling pages", len(pages)) as update:
-            for page in pages:
+        with Visitors(service) as visitors, progress("Backfilling pages", len(pages)) as update:
+            on_facebook = cache(lambda: visitors.enter_context(_route(service, route, login)))
+            for page in sorted(pages, key=lambda page: page.platform == "facebook"):
                 now = service.clock.now()
-                state = Backfill(service.engine, page.page_id, "login" if login else route, since, until, now, show)
+                way = "api" if page.platform != "facebook" else "login" if login else route
+                state = Backfill(service.engine, page.page_id, way, since, until, now, show)
                 state.load()
                 if page.paused_until and page.paused_until > now:
                     state.stopped = f"paused until {page.paused_until:%Y-%m-%d %H:%M} UTC"
-                if not state.stopped:
-                    walk(page, state)
+                if not state.stopped and way == "api":
+                    backfill_open_platform(visitors.on(page.platform, page.server), page, state)
+                elif not state.stopped:
+                    on_facebook()(page, state)
                 with service.engine.connect() as conn:
                     share = covered_share(conn, page.page_id, since, until or state.started_at)
                 stopped = state.stopped
@@ -52,9 +64,8 @@ def backfill_and_report(
                     stopped = f"{DONE}, but the source may have left posts out"
                 complete &= share == 1
                 reached = max(state.reached, since) if state.reached else None
-                rows.append(
-                    [page.country, page.party, page.address, state.new_posts, reached, round(share, 3), stopped]
-                )
+                found = [state.new_posts, reached, round(share, 3), stopped]
+                rows.append([page.country, page.party, page.address, *found, page.platform])
     finally:
         if rows:
             print_table(COLUMNS, rows, as_json=as_json)

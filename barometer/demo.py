@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import Engine
 
 from barometer.collection import collect_and_report
+from barometer.demo_methods import add_races, collect_open_platforms
 from barometer.http import serve_until_stopped
 from barometer.output import print_table, progress, say
 from barometer.service import Service
@@ -21,6 +22,7 @@ from collector.simulator.world import SimulatedPage
 from db.analyst import ask
 from db.connection import run
 from db.server import PrivateServer
+from db.vocabulary import PLATFORMS
 
 VISITED = ["AT"]
 HISTORY = timedelta(weeks=157)
@@ -72,7 +74,10 @@ def run_demo(settings: Settings, *, with_site: bool) -> None:
             say("3. The clock has moved on 48 hours: the same posts are read again, and settle.")
             collect_and_report(service, service.pages(VISITED))
             _show(service.engine, POSTS.format(start))
-        say("4. The ETL turns the posts into weekly features and estimates.")
+        say("4. Made-up accounts on Bluesky and Mastodon are read with their reposters, and made-up races are added.")
+        collect_open_platforms(service, clock, VISITED[0])
+        add_races(service, clock.now())
+        say("5. The ETL turns all this into weekly features, estimates and forecasts.")
         service.run_etl()
         _show(service.engine, ESTIMATES)
         say(f'Explore it with: BAROMETER_HOME={service.settings.home} barometer sql "SELECT * FROM party_weeks"')
@@ -89,6 +94,8 @@ def _fresh_service(settings: Settings, clock: SimulatedClock) -> Iterator[Servic
         "home": server.home,
         "database_url": None,
         "countries": [],
+        "platforms": list(PLATFORMS),
+        "mastodon_tokens": None,
         "facebook_route": "browser",
         "browser_scroll_wait": 1.0,
     }

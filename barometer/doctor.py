@@ -1,11 +1,13 @@
 """Checking an installation from the database to one real page."""
 
 import gzip
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from barometer.failures import explain
 from barometer.service import Service
+from barometer.visitors import Visitors
 from collector.facebook.evidence import Capture, extract, without_strangers
 from collector.facebook.scrubbing import scrub
 from collector.pages import load_page
@@ -62,20 +64,25 @@ def _database(service: Service) -> str:
 
 
 def _budget(service: Service) -> str:
-    pages = service.pages()
-    with service.engine.connect() as conn:
-        demand = daily_demand(conn, pages, service.clock.now())
-    spacing = service.budget.seconds_per_request
-    found = f"{len(pages)} pages need about {demand:,.0f} requests a day"
-    if not spacing:
-        return f"{found}; there is no limit"
-    found = f"{found}, of the {86_400 / spacing:,.0f} that the budget allows"
-    if demand * spacing > HEADROOM * 86_400:
-        raise BarometerError(f"{found}. Follow fewer countries with BAROMETER_COUNTRIES.")
-    return found
+    by_server, findings = defaultdict(list), []
+    for page in service.pages():
+        by_server[page.platform, page.server].append(page)
+    for server, pages in by_server.items():
+        with service.engine.connect() as conn:
+            demand = daily_demand(conn, pages, service.clock.now())
+        budget = service.budget_on(*server)
+        found = f"{len(pages)} pages need about {demand:,.0f} requests a day to {budget.platform}"
+        if spacing := budget.seconds_per_request:
+            found = f"{found}, of the {86_400 / spacing:,.0f} that the budget allows"
+        if demand * spacing > HEADROOM * 86_400:
+            raise BarometerError(f"{found}. Follow fewer countries with BAROMETER_COUNTRIES.")
+        findings.append(found)
+    return "; ".join(findings)
 
 
 def _browser(service: Service) -> str:
+    if "facebook" not in service.settings.platforms:
+        return "not needed without Facebook"
     with service.visitor() as visitor:
         return visitor.check()
 
@@ -87,8 +94,8 @@ def _page(service: Service, name: str | None, capture: Path | None) -> str:
     page = min(pages, key=lambda page: (page.status != "verified", page.paused_until is not None))
     if page.paused_until and page.paused_until > service.clock.now():
         raise BarometerError(f"{page.label} refused us, and is paused until {page.paused_until:%Y-%m-%d %H:%M} UTC.")
-    with service.visitor() as visitor:
-        result = PageResult(page, visitor.visit(page.page_id))
+    with Visitors(service) as visitors:
+        result = PageResult(page, visitors.of(page).visit(page.page_id))
     saved = ""
     if (raw := result.visit[0].raw) and (capture or result.problem):
         with service.engine.connect() as conn:

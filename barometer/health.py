@@ -21,9 +21,11 @@ WITH page AS (SELECT * FROM core.pages LEFT JOIN queue.pages USING (page_id) WHE
 day AS (
     SELECT * FROM core.batches WHERE started_at > %(now)s - interval '1 day' AND page_id IS NOT NULL AND retired IS NULL
 ), latest AS (
-    SELECT r.reactions FROM day JOIN core.readings r USING (batch_id) ORDER BY batch_id DESC LIMIT 50
+    SELECT r.platform, r.reactions, row_number() OVER (PARTITION BY r.platform ORDER BY batch_id DESC) AS place
+    FROM day JOIN core.readings r USING (batch_id)
 ), pause AS (
-    SELECT * FROM queue.platforms WHERE platform = %(budget)s AND paused_until > %(now)s
+    SELECT * FROM queue.platforms WHERE platform = ANY(%(budgets)s) AND paused_until > %(now)s
+    ORDER BY paused_until DESC LIMIT 1
 ), week AS (
     SELECT covered, tstzrange(least(upper(covered), greatest(lower(covered), %(now)s - interval '7 days')),
                               greatest(upper(covered), %(now)s - %(silence)s)) AS span
@@ -36,14 +38,19 @@ SELECT (SELECT count(*) FROM page) AS pages_followed,
        (SELECT count(*) FROM page WHERE paused_until > %(now)s) AS pages_paused,
        (SELECT count(*) FROM page WHERE next_visit_at < %(now)s - %(late)s
                                     AND coalesce(paused_until, '-infinity') < %(now)s - %(late)s) AS visits_late,
-       (SELECT max(started_at) FROM core.batches WHERE outcome = 'ok' AND page_id IS NOT NULL) AS last_fetch_at,
+       -- Of the platform that has been silent longest, so that one which works does not hide one which does not.
+       (SELECT min((SELECT max(started_at) FROM core.batches b
+                    WHERE b.platform = p.platform AND outcome = 'ok' AND page_id IS NOT NULL))
+        FROM (SELECT DISTINCT platform FROM page) p) AS last_fetch_at,
+       (SELECT min(platform) FROM (SELECT platform FROM day WHERE page_id = ANY(%(pages)s) GROUP BY 1
+        HAVING count(*) >= %(readings)s AND NOT bool_or(outcome = 'ok')) p) AS platform_failing,
        (SELECT count(*) FROM day) AS fetches_last_day,
        (SELECT count(*) FROM day WHERE outcome <> 'ok') AS failed_fetches_last_day,
        (SELECT count(DISTINCT page_id) FROM day d WHERE outcome = 'unknown_layout' AND NOT EXISTS (
             SELECT FROM day later WHERE (later.page_id, later.route, later.outcome) = (d.page_id, d.route, 'ok')
                                     AND later.batch_id > d.batch_id)) AS pages_with_unknown_layout,
-       (SELECT avg((reactions IS NOT NULL)::integer)::float8 FROM latest
-        HAVING count(*) >= %(readings)s) AS share_with_counts,
+       (SELECT avg((reactions IS NOT NULL)::integer)::float8 FROM latest WHERE place <= 50
+        GROUP BY platform HAVING count(*) >= %(readings)s ORDER BY 1 LIMIT 1) AS share_with_counts,
        (SELECT date_part('epoch', sum(upper(part) - lower(part)))
         FROM week, unnest(covered * tstzmultirange(span)) part)
            / (SELECT nullif(date_part('epoch', sum(upper(span) - lower(span))), 0) FROM week) AS coverage_last_week,
@@ -55,6 +62,7 @@ SELECT (SELECT count(*) FROM page) AS pages_followed,
        (SELECT count(*) FROM queue.procrastinate_jobs WHERE status = 'failed') AS jobs_failed,
        (SELECT paused_until FROM pause) AS paused_until,
        (SELECT pause_reason FROM pause) AS paused_because,
+       (SELECT platform FROM pause) AS paused_platform,
        (SELECT max(as_of) FROM results.runs) AS last_etl_at,
        (SELECT error FROM queue.chores WHERE name = 'etl'
           AND started_at >= (SELECT max(as_of) FROM results.runs)) AS last_etl_error
@@ -74,14 +82,15 @@ def worker_timeout(service: Service) -> timedelta:
 
 
 def check_health(service: Service) -> Health:
-    now, page_ids = service.clock.now(), [page.page_id for page in service.pages()]
+    now, pages = service.clock.now(), service.pages()
+    page_ids, servers = [page.page_id for page in pages], {(page.platform, page.server) for page in pages}
     with service.engine.connect() as conn:
         row = run(
             conn,
             FIGURES,
             now=now,
             pages=page_ids,
-            budget=service.budget.platform,
+            budgets=[service.budget_on(*server).platform for server in servers],
             late=LATE,
             silence=SILENCE,
             readings=LEAST_READINGS,
@@ -90,7 +99,7 @@ def check_health(service: Service) -> Health:
         due = due_reads(conn, page_ids, now)
         figures = row._asdict() | {
             "reads_due": len(due),
-            "reads_late": sum(now - read.due_at > LATE for read in due),
+            "reads_late": sum(now - read.due_at > LATE for read in due if read.is_urgent),
             "simulated": is_simulated(conn),
         }
         overdue = run(
@@ -122,10 +131,11 @@ def _problems(figures: dict[str, Any], now: datetime) -> dict[str, str]:
         ),
         "paused": (
             figures["paused_until"],
-            f"Collection is paused ({figures['paused_because']}). It resumes by itself; do not work around it.",
+            f"Collection from {figures['paused_platform']} is paused ({figures['paused_because']}). "
+            "It resumes by itself; do not work around it.",
         ),
         "stale": (
-            now - last_fetch > SILENCE if last_fetch else figures["fetches_last_day"] >= LEAST_READINGS,
+            figures["platform_failing"] or (last_fetch and now - last_fetch > SILENCE),
             "No fetch has worked for a long time. Run `barometer doctor`.",
         ),
         "behind": (
@@ -134,7 +144,7 @@ def _problems(figures: dict[str, Any], now: datetime) -> dict[str, str]:
         ),
         "unknown_layout": (
             figures["pages_with_unknown_layout"],
-            f"Facebook served a layout that we cannot read. {raw}",
+            f"A platform served a layout that we cannot read. {raw}",
         ),
         "counts_missing": (
             share is not None and share < LEAST_WITH_COUNTS,

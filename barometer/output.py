@@ -8,11 +8,14 @@ from contextlib import contextmanager
 from datetime import datetime
 from decimal import Decimal
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 
 from db.csv_text import guard
+
+if TYPE_CHECKING:
+    import polars as pl
 
 TERMINAL_ROWS = 1000
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -38,6 +41,10 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]], *, as_jso
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(columns)
         writer.writerows([csv_cell(value) for value in row] for row in rows)
+
+
+def print_frame(frame: "pl.DataFrame", *, as_json: bool = False) -> None:
+    print_table(frame.columns, frame.iter_rows(), as_json=as_json)
 
 
 @contextmanager

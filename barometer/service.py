@@ -14,6 +14,7 @@ from barometer.settings import Settings, country_codes, load_settings
 from collector.budget import Budget
 from collector.clock import Clock, SystemClock
 from collector.pages import Page, choose_pages
+from collector.pseudonyms import Pseudonyms, load_pseudonyms
 from collector.reference.builtin import sync_builtin
 from db.connection import connect, parse_url, run
 from db.errors import InputError
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from collector.facebook.visits import BrowserVisitor
-    from collector.fetcher import Visitor
     from collector.graph.visits import GraphVisitor
     from etl.pipeline import RunReport
 
@@ -66,11 +66,17 @@ class Service:
             run_etl(engine, self.clock.now(), self.settings.position_set)
         return engine
 
-    def pages(self, countries: list[str] | None = None, named: list[str] | None = None) -> list[Page]:
+    def pages(
+        self, countries: list[str] | None = None, named: list[str] | None = None, platforms: list[str] | None = None
+    ) -> list[Page]:
         """The pages that the options name, or else those that the settings follow."""
         with self.engine.connect() as conn:
             codes = country_codes(countries or self.settings.countries)
-            return choose_pages(conn, self.clock.now(), codes, named or [])
+            return choose_pages(conn, self.clock.now(), codes, named or [], platforms or self.settings.platforms)
+
+    def pseudonyms(self) -> Pseudonyms:
+        with self.engine.begin() as conn:
+            return load_pseudonyms(conn, self.settings.home / "hash.key")
 
     def warn_if_simulated(self) -> None:
         with self.engine.connect() as conn:
@@ -90,10 +96,21 @@ class Service:
             self.engine, self.clock.now(), self.settings.position_set, full=full, snapshot=snapshot, progress=progress
         )
 
-    @property
-    def budget(self) -> Budget:
-        """That of the route which daily collection uses."""
-        return self.budget_of(self.settings.facebook_route)
+    def remove(self, table: str, column: str, name: str) -> None:
+        """Delete something that the user has added under a name, and its results."""
+        with self.engine.begin() as conn:
+            if not run(conn, f"DELETE FROM {table} WHERE {column} = %(name)s", name=name).rowcount:
+                names = run(conn, f"SELECT DISTINCT {column} FROM {table} ORDER BY 1").scalars()
+                raise InputError(f"There is no {name}. Stored are: {', '.join(names)[:300] or 'none'}.")
+        self.run_etl()
+        say(f"{name} is removed.")
+
+    def budget_on(self, platform: str, server: str = "") -> Budget:
+        """On Facebook, that of the route which daily collection uses."""
+        if platform == "facebook":
+            return self.budget_of(self.settings.facebook_route)
+        spacing = getattr(self.settings, f"{platform}_seconds_per_request")
+        return Budget(self.engine, self.clock, server or platform, spacing, self.stopping)
 
     def budget_of(self, route: str) -> Budget:
         settings = self.settings
@@ -101,7 +118,7 @@ class Service:
             return Budget(self.engine, self.clock, "facebook-graph", settings.graph_seconds_per_request, self.stopping)
         return Budget(self.engine, self.clock, "facebook", settings.facebook_seconds_per_load, self.stopping)
 
-    def visitor(self) -> AbstractContextManager["Visitor"]:
+    def visitor(self) -> AbstractContextManager["BrowserVisitor | GraphVisitor"]:
         return self.graph_visitor() if self.settings.facebook_route == "graph" else self.browser_visitor()
 
     @contextmanager

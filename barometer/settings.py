@@ -11,9 +11,10 @@ from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_va
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from db.errors import InputError
-from db.vocabulary import DEFAULT_POSITION_SET, POSITION_SETS
+from db.vocabulary import DEFAULT_POSITION_SET, PLATFORMS, POSITION_SETS
 
 POLITE_SECONDS = 5.0
+OWN_SERVER = "https://{server}"
 
 
 def _default_home() -> Path:
@@ -39,6 +40,13 @@ def country_codes(text: str | list[str]) -> list[str]:
     return [{"UK": "GB", "EL": "GR"}.get(code, code) for code in codes if code]
 
 
+def platform_names(text: str | list[str]) -> list[str]:
+    names = re.findall(r"[^\s,;]+", (text if isinstance(text, str) else ",".join(text)).lower())
+    if not set(names) <= set(PLATFORMS):
+        raise ValueError(f"the platforms are {', '.join(PLATFORMS)}")
+    return names
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="BAROMETER_", env_file=".env", env_ignore_empty=True, extra="ignore")
 
@@ -47,6 +55,7 @@ class Settings(BaseSettings):
     database_password_file: Path | None = None
     position_set: str = DEFAULT_POSITION_SET
     countries: Annotated[list[str], NoDecode] = []
+    platforms: Annotated[list[str], NoDecode] = list(PLATFORMS)
 
     facebook_url: WebAddress = "https://www.facebook.com"
     facebook_seconds_per_load: float = Field(15.0, ge=0, le=3600)
@@ -55,6 +64,11 @@ class Settings(BaseSettings):
     graph_version: str = Field("v26.0", pattern=r"^v[0-9]+\.[0-9]+$")
     graph_token: SecretStr | None = None
     graph_seconds_per_request: float = Field(18.0, ge=0, le=3600)
+    bluesky_url: WebAddress = "https://public.api.bsky.app"
+    bluesky_seconds_per_request: float = Field(0.5, ge=0, le=3600)
+    mastodon_url: str = OWN_SERVER
+    mastodon_seconds_per_request: float = Field(1.5, ge=0, le=3600)
+    mastodon_tokens: SecretStr | None = None
     parlgov_url: WebAddress = "https://parlgov.org/data/parlgov-development_csv-utf-8"
     stand_in_clock: bool = False
 
@@ -90,6 +104,29 @@ class Settings(BaseSettings):
     @classmethod
     def _split(cls, value: str | list[str]) -> list[str]:
         return country_codes(value)
+
+    @field_validator("platforms", mode="before")
+    @classmethod
+    def _known_platforms(cls, value: str | list[str]) -> list[str]:
+        return platform_names(value)
+
+    @field_validator("mastodon_url")
+    @classmethod
+    def _own_server_or_stand_in(cls, url: str) -> str:
+        if url != OWN_SERVER and not is_loopback(url):
+            raise ValueError("only a stand-in on loopback can be named, since each account is read on its own server")
+        return url.rstrip("/")
+
+    @field_validator("mastodon_tokens")
+    @classmethod
+    def _servers_and_tokens(cls, tokens: SecretStr | None) -> SecretStr | None:
+        if tokens and not re.fullmatch(r"([\w.-]+=[!-+\--~]+(, *|$))+", tokens.get_secret_value(), re.ASCII):
+            raise ValueError("write them as server=token,server=token")
+        return tokens
+
+    def mastodon_token(self, server: str) -> str | None:
+        pairs = self.mastodon_tokens.get_secret_value().split(",") if self.mastodon_tokens else []
+        return {name.strip().lower(): token for name, _, token in (p.partition("=") for p in pairs)}.get(server) or None
 
     @field_validator("position_set")
     @classmethod

@@ -1,6 +1,6 @@
 """Reaching back in time, one page at a time. Progress is stored after each fetch, so a backfill can resume."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -11,6 +11,7 @@ from collector.facebook.loading import Loaded, resume_feed, scroll_feed
 from collector.facebook.visits import BrowserVisitor
 from collector.graph.visits import SOURCE as GRAPH
 from collector.graph.visits import GraphVisitor
+from collector.open_platforms.visits import OpenVisitor
 from collector.pages import Page, load_page
 from collector.recording import SECOND, Recorded
 from collector.round import read_due_posts
@@ -70,9 +71,9 @@ class Backfill:
             self.stopped = " ".join(filter(None, [f"{fetch.batch.outcome}:", fetch.batch.detail])).rstrip(":")
         elif reading.has_hole:
             self.stopped = f"failed: {fetch.batch.detail}"
-        elif reading.looped or (reading.has_more and reading.reached and not got_further):
+        elif reading.looped or (reading.has_more and reading.reached and not (got_further or reading.may_skip)):
             self.stopped = LOOPED
-        elif not reading.has_more or not got_further:
+        elif not reading.has_more or not (got_further or reading.may_skip):
             self.stopped = ENDED
         self._save(reading.cursor if got_further and not reading.has_hole else None)
         self.on_step(self)
@@ -130,18 +131,34 @@ def backfill_in_browser(visitor: BrowserVisitor, page: Page, state: Backfill) ->
 
 
 def backfill_by_graph(visitor: GraphVisitor, page: Page, state: Backfill) -> None:
+    _walk(visitor, page, state, lambda page, top: visitor.walk(page, state.since, state.until, state.cursor, top))
+    if state.stopped == DONE:
+        with state.engine.begin() as conn:
+            _cover_quiet_years(conn, state, visitor.fetcher.clock.now())
+
+
+def backfill_open_platform(visitor: OpenVisitor, page: Page, state: Backfill) -> None:
+    """A feed starts at its top, whatever `until` is. The reposters of its posts are read at the end."""
+    _walk(visitor, page, state, lambda page, top: visitor.walk(page, state.since, state.cursor, top))
+    if state.stopped == DONE:
+        for _ in read_due_posts(visitor, page.page_id):
+            state.on_step(state)
+
+
+def _walk(
+    visitor: GraphVisitor | OpenVisitor,
+    page: Page,
+    state: Backfill,
+    pages_of: Callable[[Page, datetime | None], Iterator[Recorded]],
+) -> None:
     page, fetches = visitor.identify(page.page_id)
     if fetches and fetches[-1].batch.outcome != Outcome.OK:
         state.step(fetches[-1])
         return
-    top = state.reached + SECOND if state.reached else None
-    for fetch in visitor.walk(page, state.since, state.until, state.cursor, top):
+    for fetch in pages_of(page, state.reached + SECOND if state.reached else None):
         state.step(fetch)
         if state.stopped:
             break
-    if state.stopped == DONE:
-        with state.engine.begin() as conn:
-            _cover_quiet_years(conn, state, visitor.fetcher.clock.now())
 
 
 def _cover_quiet_years(conn: Connection, state: Backfill, now: datetime) -> None:

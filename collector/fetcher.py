@@ -13,13 +13,14 @@ from collector.budget import Budget
 from collector.clock import Clock
 from collector.evidence import Evidence, pack
 from collector.facebook.parse import parse_for_page
-from collector.fetching import FetchError
+from collector.fetching import Fetched, FetchError
 from collector.graph.parse import parse_graph
 from collector.identity import find_conflict, mark_conflict, mark_verified
+from collector.open_platforms.parse import DIALECTS, parse_answer
 from collector.pages import Page
-from collector.pauses import back_off, pause_platform
+from collector.pauses import back_off
 from collector.reading import Reading
-from collector.recording import Recorded, record
+from collector.recording import Recorded, open_fetch, record
 from db.connection import run
 from db.records import Batch, Outcome
 from db.simulation import admit
@@ -27,12 +28,8 @@ from db.simulation import admit
 ATTEMPTS = 3
 RAW_REPLIES_A_DAY = 20
 
-
-@dataclass(frozen=True)
-class Fetched:
-    evidence: Evidence
-    raw: list[str]
-    simulated: bool
+_Load = Callable[[Batch], tuple[Fetched, Reading]]
+_Store = Callable[[Connection, Batch, Fetched, Reading], Recorded]
 
 
 @dataclass
@@ -48,36 +45,68 @@ class Fetcher:
         return self.budget.clock
 
     def fetch(self, page: Page, source: str, route: str, target: str | None, load: Callable[[], Fetched]) -> Recorded:
-        """Load and record one address, again after a transient failure. Each attempt takes a turn."""
+        """Load and record one address of a page."""
+
+        def parse(batch: Batch) -> tuple[Fetched, Reading]:
+            fetched = load()
+            return fetched, parse_evidence(batch, page, fetched.evidence)
+
+        def store(conn: Connection, batch: Batch, fetched: Fetched, reading: Reading) -> Recorded:
+            recorded = record_evidence(conn, batch, page, fetched.evidence, reading)
+            _keep_raw_if_suspect(conn, recorded, fetched.raw)
+            return replace(recorded, raw=fetched.raw)
+
+        now = self.clock.now()
+        batch = Batch(
+            platform=page.platform, source=source, route=route, started_at=now, page_id=page.page_id, target=target
+        )
+        return self._with_retries(batch, parse, store)
+
+    def fetch_other(
+        self, batch: Batch, load: Callable[[], tuple[Fetched, Reading]], keep: Callable[[Connection, int], None]
+    ) -> Recorded:
+        """The same for what is no page's feed or post, and leaves no evidence. `keep` stores a reply that is fine."""
+
+        def store(conn: Connection, batch: Batch, fetched: Fetched, reading: Reading) -> Recorded:
+            if (status := fetched.evidence["status"]) >= 400:
+                reading.problems.append(f"HTTP {status}")
+            recorded = open_fetch(conn, batch, reading)
+            if reading.outcome == Outcome.OK:
+                keep(conn, recorded.batch_id)
+            return recorded
+
+        return self._with_retries(batch, lambda _: load(), store)
+
+    def _with_retries(self, batch: Batch, load: _Load, store: _Store) -> Recorded:
+        """Again after a transient failure. Each attempt takes a turn."""
         retrying = Retrying(
-            retry=retry_if_result(lambda recorded: recorded.batch.outcome == Outcome.FAILED),
+            retry=retry_if_result(self._is_transient),
             stop=stop_after_attempt(ATTEMPTS),
             wait=wait_exponential(multiplier=self.budget.seconds_per_request / 15),
             sleep=self.clock.sleep,
             retry_error_callback=lambda state: state.outcome and state.outcome.result(),
         )
-        return retrying(self._attempt, page, source, route, target, load)
+        return retrying(self._attempt, batch, load, store)
 
-    def _attempt(
-        self, page: Page, source: str, route: str, target: str | None, load: Callable[[], Fetched]
-    ) -> Recorded:
+    def _is_transient(self, recorded: Recorded) -> bool:
+        batch, resume_at = recorded.batch, recorded.reading.resume_at
+        lifts_soon = resume_at is not None and timedelta(0) < resume_at - batch.started_at <= self.budget.patience
+        return batch.outcome == Outcome.FAILED or (batch.outcome == Outcome.RATE_LIMITED and lifts_soon)
+
+    def _attempt(self, batch: Batch, load: _Load, store: _Store) -> Recorded:
         self.budget.wait_for_turn()
-        batch = Batch(source=source, route=route, started_at=self.clock.now(), page_id=page.page_id, target=target)
+        batch = batch.model_copy(update={"started_at": self.clock.now()})
         try:
-            fetched = load()
+            fetched, reading = load(batch)
         except FetchError as error:
             with self.engine.begin() as conn:
-                return record(conn, batch, page, Reading(Outcome.FAILED, problems=[str(error)]), None)
-        reading = parse_evidence(batch, page, fetched.evidence)
+                return open_fetch(conn, batch, Reading(Outcome.FAILED, problems=[str(error)]))
         with self.engine.begin() as conn:
-            if reading.has_content:
+            if reading.has_content or reading.outcome == Outcome.OK:
                 admit(conn, simulated=fetched.simulated)
-            recorded = record_evidence(conn, batch, page, fetched.evidence, reading)
-            back_off(conn, recorded.batch, self.budget.platform)
-            if recorded.reading.pause:
-                pause_platform(conn, self.budget.platform, batch.started_at, recorded.reading.pause)
-            _keep_raw_if_suspect(conn, recorded, fetched.raw)
-        return replace(recorded, raw=fetched.raw)
+            recorded = store(conn, batch, fetched, reading)
+            back_off(conn, recorded.batch, recorded.reading, self.budget.platform)
+        return recorded
 
 
 class Visitor(Protocol):
@@ -85,10 +114,6 @@ class Visitor(Protocol):
 
     fetcher: Fetcher
     follows_links: bool
-
-    def check(self) -> str:
-        """Fail now if the route cannot work at all. Returns what it runs on."""
-        ...
 
     def visit(self, page_id: int) -> list[Recorded]: ...
 
@@ -115,6 +140,8 @@ def record_evidence(
 
 
 def parse_evidence(batch: Batch, page: Page, evidence: Evidence) -> Reading:
+    if batch.platform in DIALECTS:
+        return parse_answer(batch.platform, evidence, page.account_ids)
     if batch.source == "graph":
         return parse_graph(evidence)
     return parse_for_page(evidence, page.account_ids, batch.target)

@@ -1,10 +1,19 @@
 """What all routes share: their limits, and how a fetch can fail to happen."""
 
+from dataclasses import dataclass
 from datetime import datetime
 
+from collector.evidence import Evidence
 from db.errors import BarometerError
 
 LARGEST_REPLY = 30 << 20  # a real page has about 1 MB
+
+
+@dataclass(frozen=True)
+class Fetched:
+    evidence: Evidence
+    raw: list[str]
+    simulated: bool
 
 
 class FetchError(Exception):

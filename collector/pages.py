@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from collector.facebook.addresses import page_address
+from collector.addresses import possible_addresses
 from db.connection import run
 from db.errors import InputError
 
@@ -26,6 +26,12 @@ class Page:
     valid_until: datetime | None
     known_until: datetime | None  # the end of its coverage
     paused_until: datetime | None
+    platform: str
+
+    @property
+    def server(self) -> str:
+        """Mastodon's servers each have a budget of their own."""
+        return self.address.rpartition("@")[2] if self.platform == "mastodon" else ""
 
     @property
     def address(self) -> str:
@@ -39,15 +45,17 @@ class Page:
         return self.status != "disabled" and (self.valid_until is None or self.valid_until > now)
 
 
-def load_pages(conn: Connection, page_id: int | None = None) -> list[Page]:
+def load_pages(conn: Connection, page_id: int | None = None, *, platform: str | None = None) -> list[Page]:
     rows = run(
         conn,
         """SELECT p.page_id, party_id, country, short_name, handle, account_ids, status, p.origin,
                   array_remove(ARRAY[p.name, party.name, native_name, short_name], NULL),
-                  lower(valid), least(upper(valid), active_until::timestamptz), upper(covered), paused_until
+                  lower(valid), least(upper(valid), active_until::timestamptz), upper(covered), paused_until, platform
            FROM core.pages p JOIN core.parties party USING (party_id) LEFT JOIN queue.pages USING (page_id)
-           WHERE %(id)s IS NULL OR p.page_id = %(id)s ORDER BY country, short_name, p.page_id""",
+           WHERE (%(id)s IS NULL OR p.page_id = %(id)s) AND (%(platform)s IS NULL OR platform = %(platform)s)
+           ORDER BY country, short_name, p.page_id""",
         id=page_id,
+        platform=platform,
     )
     return [Page(*row) for row in rows]
 
@@ -58,11 +66,16 @@ def load_page(conn: Connection, page_id: int) -> Page:
 
 def find_page(pages: Sequence[Page], text: str) -> Page:
     """The page that the user means by a handle, an id, an address or our own page_id."""
-    try:
-        address = page_address(text)
-    except ValueError as error:
-        raise InputError(f"{error}.") from None
-    found = [page for page in pages if address in (page.handle, *page.account_ids, str(page.page_id))]
+    addresses = possible_addresses(text)
+    if not addresses:
+        raise InputError(f"{text[:80]!r} is not a page's handle, id or address.")
+    found = [
+        page
+        for page in pages
+        if text.strip() == str(page.page_id) or addresses.get(page.platform, "") in (page.handle, *page.account_ids)
+    ]
+    if len({page.platform for page in found}) > 1:
+        raise InputError(f"{text} is a page on several platforms. Give its URL, or its page_id from `barometer pages`.")
     if not found:
         raise InputError(
             f"No page {text} is known. `barometer pages` lists them, and `barometer import parties` adds one."
@@ -70,7 +83,9 @@ def find_page(pages: Sequence[Page], text: str) -> Page:
     return min(found, key=lambda page: (page.status == "disabled", page.valid_until is not None))
 
 
-def choose_pages(conn: Connection, now: datetime, countries: Sequence[str], named: Sequence[str]) -> list[Page]:
+def choose_pages(
+    conn: Connection, now: datetime, countries: Sequence[str], named: Sequence[str], platforms: Sequence[str]
+) -> list[Page]:
     """The named pages, or else the followed pages of the countries, or else all."""
     pages = load_pages(conn)
     if named:
@@ -80,7 +95,20 @@ def choose_pages(conn: Connection, now: datetime, countries: Sequence[str], name
                 raise InputError(f"{page.label} is disabled. `barometer pages accept {page.page_id}` enables it.")
         return chosen
     check_countries(conn, countries)
-    return [page for page in pages if page.is_followed(now) and (not countries or page.country in countries)]
+    followed = [page for page in pages if page.is_followed(now) and page.platform in platforms]
+    return [page for page in followed if not countries or page.country in countries]
+
+
+def recent_gap_start(conn: Connection, page: Page, since: datetime) -> datetime | None:
+    """How far back a visit has to reach: to the end of what we know, or across a gap that opened after `since`."""
+    start: datetime | None = run(
+        conn,
+        """SELECT min(upper(span)) FROM core.pages, unnest(covered) span
+           WHERE page_id = %(id)s AND upper(span) > %(since)s""",
+        id=page.page_id,
+        since=since,
+    ).scalar()
+    return start or page.known_until
 
 
 def check_countries(conn: Connection, countries: Sequence[str]) -> None:

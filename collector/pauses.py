@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
+from collector.reading import Reading
 from db.connection import run
 from db.records import Batch, Outcome
 from db.vocabulary import FEED_ROUTES
@@ -18,14 +19,18 @@ def growing_wait(earlier_waits: int) -> timedelta:
     return min(LONGEST_WAIT, FIRST_WAIT * int(2 ** min(earlier_waits, 10)))
 
 
-def back_off(conn: Connection, batch: Batch, budget: str) -> None:
+def back_off(conn: Connection, batch: Batch, reading: Reading, budget: str) -> None:
     """React to a fetch that has just been recorded."""
-    if batch.outcome == Outcome.RATE_LIMITED:
-        pause_platform(conn, budget, batch.started_at, "rate limit")
-    elif batch.outcome in REFUSALS:
-        _pause_page(conn, batch)
+    now = batch.started_at
+    if reading.resume_at and reading.resume_at > now:
+        _pause_until(conn, budget, min(reading.resume_at, now + LONGEST_WAIT))
+    elif reading.pause or batch.outcome == Outcome.RATE_LIMITED:
+        pause_platform(conn, budget, now, reading.pause or "rate limit")
+    if batch.outcome in REFUSALS:
+        if batch.page_id and batch.route != "reposters":
+            _pause_page(conn, batch)
         if _is_widespread(conn, batch):
-            pause_platform(conn, budget, batch.started_at, "walls or blocks on several pages")
+            pause_platform(conn, budget, now, "walls or blocks on several pages")
     elif batch.outcome == Outcome.OK and batch.route in FEED_ROUTES:
         run(conn, "UPDATE queue.pages SET refusals = 0 WHERE page_id = %(id)s AND refusals > 0", id=batch.page_id)
 
@@ -45,6 +50,16 @@ def pause_platform(conn: Connection, budget: str, now: datetime, reason: str) ->
         until=now + growing_wait(earlier),
         pauses=earlier + 1,
         reason=reason,
+        platform=budget,
+    )
+
+
+def _pause_until(conn: Connection, budget: str, until: datetime) -> None:
+    run(
+        conn,
+        """UPDATE queue.platforms SET paused_until = greatest(paused_until, %(until)s), pause_reason = 'rate limit'
+           WHERE platform = %(platform)s""",
+        until=until,
         platform=budget,
     )
 
@@ -71,7 +86,7 @@ def _is_widespread(conn: Connection, batch: Batch) -> bool:
     """
     pages = run(
         conn,
-        """SELECT count(DISTINCT page_id) FROM core.batches
+        """SELECT count(DISTINCT coalesce(page_id::text, target)) FROM core.batches
            WHERE source = %(source)s AND outcome IN %(refusals)s AND batch_id > coalesce(
                (SELECT max(batch_id) FROM core.batches WHERE source = %(source)s AND outcome = 'ok'), 0)""",
         source=batch.source,

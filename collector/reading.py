@@ -19,8 +19,10 @@ class Reading:
     has_more: bool = False
     cursor: str | None = None
     looped: bool = False
+    may_skip: bool = False  # a page without posts does not mean that the feed has ended
     problems: list[str] = field(default_factory=list)
     pause: str | None = None  # why the source asks for a pause, though this reply may be fine
+    resume_at: datetime | None = None  # when the rate limit, which is used up, lifts
 
     @property
     def has_content(self) -> bool:

@@ -12,7 +12,7 @@ from collector.pages import Page
 from collector.reading import Reading
 from db import writer
 from db.connection import run
-from db.records import Batch, Interval, Outcome, Post
+from db.records import Batch, Interval, Outcome, Post, storable
 
 SECOND = timedelta(seconds=1)
 
@@ -27,20 +27,25 @@ class Recorded:
     raw: Sequence[str] = field(default=(), repr=False)  # the replies as they came
 
 
-def record(conn: Connection, batch: Batch, page: Page, reading: Reading, evidence: bytes | None) -> Recorded:
+def open_fetch(conn: Connection, batch: Batch, reading: Reading) -> Recorded:
+    """Note that a fetch was made, and how it ended."""
+    detail = storable("; ".join(reading.problems)[:500]) or None
+    batch = batch.model_copy(update={"outcome": reading.outcome, "detail": detail})
+    return Recorded(writer.open_batch(conn, batch), batch, reading)
+
+
+def record(conn: Connection, batch: Batch, page: Page, reading: Reading, evidence: bytes) -> Recorded:
     writer.lock_pages(conn, [page.page_id])
     posts = _wanted_posts(batch, page, reading)
-    outcome = reading.outcome
-    if batch.route == "permalink" and outcome == Outcome.OK and not posts:
-        outcome, reading.problems = Outcome.UNKNOWN_LAYOUT, ["the reply holds other posts than we asked for"]
-    batch = batch.model_copy(update={"outcome": outcome, "detail": "; ".join(reading.problems)[:500] or None})
-    batch_id = writer.open_batch(conn, batch)
-    if evidence:
-        run(conn, "INSERT INTO core.evidence VALUES (%(id)s, %(body)s)", id=batch_id, body=evidence)
+    if batch.route == "permalink" and reading.outcome == Outcome.OK and not posts:
+        reading.outcome, reading.problems = Outcome.UNKNOWN_LAYOUT, ["the reply holds other posts than we asked for"]
+    opened = open_fetch(conn, batch, reading)
+    batch_id, batch, outcome = opened.batch_id, opened.batch, reading.outcome
+    run(conn, "INSERT INTO core.evidence VALUES (%(id)s, %(body)s)", id=batch_id, body=evidence)
     if reading.page:
         writer.store_page_reading(conn, batch_id, batch, reading.page, matches=outcome != Outcome.CONFLICT)
     if outcome == Outcome.CONFLICT:
-        return Recorded(batch_id, batch, reading)
+        return opened
 
     if batch.route == "plugin":
         # What the plugin's buttons count is unverified, so it serves to find posts and not to read them.
@@ -62,7 +67,7 @@ def _wanted_posts(batch: Batch, page: Page, reading: Reading) -> list[Post]:
     """A permalink may bring other posts along, even other pages'."""
     if batch.route != "permalink":
         return reading.posts
-    if (batch.target or "").isdigit():
+    if (batch.target or "").isdigit() or batch.platform != "facebook":
         return [post for post in reading.posts if post.post_id == batch.target]
     return [post for post in reading.posts if post.author_id in page.account_ids][:1]
 
@@ -78,6 +83,7 @@ def _covered_from(conn: Connection, batch: Batch, reading: Reading) -> datetime 
         conn,
         """SELECT max(started_at) FROM core.batches
            WHERE page_id = %(id)s AND route = %(route)s AND outcome = 'ok' AND started_at < %(now)s
+             AND (route <> 'api' OR target IS NULL)
              AND NOT EXISTS (SELECT FROM core.posts WHERE page_id = %(id)s)""",
         id=batch.page_id,
         route=batch.route,

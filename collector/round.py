@@ -47,8 +47,8 @@ def collect_round(visitor: Visitor, pages: Sequence[Page]) -> Iterator[PageResul
         is_offline = failures and any(sign in (result.visit[0].batch.detail or "") for sign in OFFLINE)
         if is_offline or failures >= min(FAILURES_IN_A_ROW, len(pages)):
             raise BarometerError(
-                f"Facebook cannot be reached ({result.visit[0].batch.detail}). "
-                "Check the network and BAROMETER_FACEBOOK_URL."
+                f"{page.server or page.platform.capitalize()} cannot be reached ({result.visit[0].batch.detail}). "
+                f"Check the network and BAROMETER_{page.platform.upper()}_URL."
             )
 
 

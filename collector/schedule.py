@@ -21,7 +21,7 @@ USUAL_POSTS_A_DAY = 2.0  # the paper's mean, for a page that we have not seen ye
 EXTRA_LOADS = 1.25  # plugins, sightings and retries
 
 # Posts that scroll out of reach are lost for good, while a late re-read is only late.
-AT_RISK_VISIT, ON_TIME_READ, LATE_READ, ROUTINE_VISIT = 3, 2, 1, 0
+AT_RISK_VISIT, ON_TIME_READ, LATE_READ, ROUTINE_VISIT, WHEN_IDLE = 3, 2, 1, 0, -1
 
 
 class Work(NamedTuple):
@@ -68,10 +68,9 @@ def due_work(conn: Connection, pages: Sequence[Page], now: datetime, *, links: b
         now=now,
     )
     work = [Work(AT_RISK_VISIT if at_risk else ROUTINE_VISIT, page_id, None) for page_id, at_risk in visits]
-    work += [
-        Work(ON_TIME_READ if now - read.due_at < ON_TIME else LATE_READ, read.page_id, read.target)
-        for read in due_reads(conn, page_ids, now, links=links)
-    ]
+    for read in due_reads(conn, page_ids, now, links=links):
+        priority = ON_TIME_READ if now - read.due_at < ON_TIME else LATE_READ
+        work.append(Work(priority if read.is_urgent else WHEN_IDLE, read.page_id, read.target))
     return sorted(work, key=lambda item: -item.priority)
 
 

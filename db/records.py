@@ -7,12 +7,14 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 
-def _storable(text: str) -> str:
+def storable(text: str) -> str:
     return text.replace("\0", "").encode(errors="replace").decode()
 
 
-Text = Annotated[str, AfterValidator(_storable)]
+Text = Annotated[str, AfterValidator(storable)]
 Count = Annotated[int, Field(ge=0, lt=10**12, strict=True)]
+# Facebook's, Bluesky's, and Mastodon's with its server. None has a space, which the writer relies on.
+POST_ID = r"^([0-9]{1,25}|at://did:[!-.0-~]{1,300}/app\.bsky\.feed\.post/[!-~]{1,512}|[a-z0-9.-]{1,300}/[0-9A-Za-z]+)$"
 
 
 class Outcome(StrEnum):
@@ -44,7 +46,7 @@ class PageReading(Record):
 class Post(Record):
     """A post with its counts at one moment. Without an id it is only a sighting."""
 
-    post_id: Annotated[str, Field(pattern=r"^[0-9]{1,25}$")] | None
+    post_id: Annotated[str, Field(pattern=POST_ID)] | None
     published_at: AwareDatetime
     author_id: Text | None = None
     author_name: Text | None = None

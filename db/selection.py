@@ -12,7 +12,7 @@ from db.errors import InputError
 
 ORDER = ("snapshot", "study_id", "view", "position", "country", "party", "model", "target", "week", "date")
 KEYS = {"posts": ["post_id", "platform"], "readings": ["post_id", "platform", "batch_id"]}
-TIME_COLUMNS = ("week", "published_at", "read_at", "date", "starts_at", "noticed_at")
+TIME_COLUMNS = ("week", "published_at", "read_at", "date", "day", "starts_at", "noticed_at")
 
 
 class Field(NamedTuple):

@@ -29,12 +29,16 @@ FEATURES = (
 # These grow with the time observed, so each has a twin named *_estimated that allows for gaps.
 SUMS = ("posts", *(f"{count}_total" for count in ENGAGEMENT))
 TARGETS = ("ideology", "polarization")
+DIMENSIONS = ("polarity", "offensiveness", "bias", "figurativeness")  # of the opinion descriptor
 
 # The sources of each position set, best first. A party takes all its positions from one source.
 POSITION_SETS = {"extended": ("user", "parlgov", "ches"), "parlgov": ("parlgov",)}
 DEFAULT_POSITION_SET = "extended"
 
-FEED_ROUTES = ("page", "plugin", "graph")  # the routes that find posts, unlike those that read one
+PLATFORMS = ("facebook", "bluesky", "mastodon")
+PAGE_READING_EVERY = timedelta(hours=20)  # where a page's own figures take a request of their own
+REPOSTERS = "reposters "  # before a post's id, the target of a fetch of those who reposted it
+FEED_ROUTES = ("page", "plugin", "graph", "api")  # the routes that find posts, unlike those that read one
 
 
 def monday_of(day: date) -> date:

@@ -11,7 +11,7 @@ from db.frames import TIME, read_frame
 from db.vocabulary import ENGAGEMENT
 from etl.features import Observations
 
-PLATFORM = "facebook"
+MODELLED = "facebook"  # the models were fitted on it, so they run on no other platform
 GAP_MARGIN = timedelta(days=2)  # an overflow gap, and the hours that its rate is taken from
 
 # Each party's counted pages, with the stretch of time that its windows need.
@@ -64,14 +64,16 @@ GROUP BY party_id, last
 """
 
 
-def load_observations(conn: Connection, windows: pl.DataFrame, days: int, now: datetime) -> Observations:
+def load_observations(
+    conn: Connection, windows: pl.DataFrame, days: int, now: datetime, platform: str = MODELLED
+) -> Observations:
     """All that windows of up to `days` need."""
     end = pl.col("end").cast(TIME)
     needed = windows.group_by("party_id").agg(
         since=end.min() - timedelta(days=days) - GAP_MARGIN, until=end.max() + GAP_MARGIN
     )
     scope = {
-        "platform": PLATFORM,
+        "platform": platform,
         "parties": needed["party_id"].to_list(),
         "since": needed["since"].to_list(),
         "until": needed["until"].to_list(),
@@ -93,7 +95,7 @@ def load_observations(conn: Connection, windows: pl.DataFrame, days: int, now: d
         conn,
         AUDIENCE,
         _PARTY | {"last": pl.Date, "followers": pl.Int64, "page_likes": pl.Int64},
-        platform=PLATFORM,
+        platform=platform,
         parties=asked["party_id"].to_list(),
         ends=asked["end"].cast(pl.String).to_list(),
     )
@@ -137,9 +139,9 @@ class Reference:
         return placed.drop("valid_from")
 
 
-def load_reference(conn: Connection, position_set: str) -> Reference:
+def load_reference(conn: Connection, position_set: str, platform: str = MODELLED) -> Reference:
     tables = {
-        name: read_frame(conn, query, REFERENCE_SCHEMAS[name], platform=PLATFORM, set=position_set)
+        name: read_frame(conn, query, REFERENCE_SCHEMAS[name], platform=platform, set=position_set)
         for name, query in _REFERENCE_QUERIES.items()
     }
     return Reference(position_set, **tables)

@@ -20,7 +20,8 @@ from etl import planning, snapshots
 from etl.ballots import election_values
 from etl.estimates import SMOOTHED_FROM, estimate, smooth
 from etl.features import Observations, window_features
-from etl.loading import PLATFORM, Reference, load_observations, load_reference
+from etl.loading import MODELLED, Reference, load_observations, load_reference
+from etl.methods import update_methods
 from etl.models.registry import Entry, list_models
 from etl.publishing import by_week, clear, keep_history, publish, rounded
 from etl.weeks import country_weeks, party_weeks
@@ -45,6 +46,12 @@ class _Run:
     snapshot: str | None
 
     def compute(self, windows: pl.DataFrame, periods: pl.DataFrame) -> None:
+        for (platform,), own in windows.filter(pl.col("platform") != MODELLED).group_by("platform"):
+            seen = load_observations(self.conn, own, 7, self.now, platform)
+            reference = load_reference(self.conn, self.reference.position_set, platform)
+            for store in self._weekly_steps(seen, own, reference):
+                store()
+        windows = windows.filter(platform=MODELLED)
         longest = max([7, *(entry.model.window_days for entry in self.models if entry.model.terms)])
         seen = load_observations(self.conn, windows, longest, self.now)
         earlier = read_frame(
@@ -63,11 +70,8 @@ class _Run:
         self, seen: Observations, windows: pl.DataFrame, periods: pl.DataFrame, earlier: pl.DataFrame
     ) -> Iterator[Callable[[], None]]:
         """Computes each table, and yields what stores it."""
-        parties = party_weeks(seen, windows).with_columns(platform=pl.lit(PLATFORM))
-        self.report.party_weeks += parties.height
-        yield partial(publish, self.conn, "party_weeks", by_week(parties), self.report.run_id)
-        countries = country_weeks(parties, self.reference).with_columns(platform=pl.lit(PLATFORM))
-        yield partial(publish, self.conn, "country_weeks", by_week(countries), self.report.run_id)
+        yield from self._weekly_steps(seen, windows, self.reference)
+        windows = windows.drop("platform")
         features = cache(lambda days, *names: window_features(seen, windows, days, names))
         for entry in self.models:
             inputs = features(entry.model.window_days, *entry.model.features)
@@ -78,6 +82,15 @@ class _Run:
             self.report.estimates += rows["value"].count()
             self.report.withheld += rows["value"].null_count()
             yield partial(publish, self.conn, "estimates", rows, self.report.run_id)
+
+    def _weekly_steps(
+        self, seen: Observations, windows: pl.DataFrame, reference: Reference
+    ) -> Iterator[Callable[[], None]]:
+        parties = party_weeks(seen, windows)
+        self.report.party_weeks += parties.height
+        yield partial(publish, self.conn, "party_weeks", by_week(parties), self.report.run_id)
+        countries = country_weeks(parties, reference)
+        yield partial(publish, self.conn, "country_weeks", by_week(countries), self.report.run_id)
 
 
 def run_etl(
@@ -103,6 +116,7 @@ def run_etl(
             _Run(conn, now, reference, models, report, snapshot).compute(windows, periods)
             progress(report.party_weeks, plan.windows.height)
         keep_history(conn, report.run_id)
+        update_methods(conn, now, report.run_id, full=report.full)
         if snapshot:
             snapshots.keep_estimates(conn, snapshot)
         # Only the marks that this transaction sees are deleted, so those of later commits stay for the next run.
@@ -110,13 +124,15 @@ def run_etl(
     return report
 
 
-def features_of(conn: Connection, country: str, end: date, days: int, position_set: str, now: datetime) -> pl.DataFrame:
+def features_of(
+    conn: Connection, platform: str, country: str, end: date, days: int, position_set: str, now: datetime
+) -> pl.DataFrame:
     """A row for each of the country's parties that has a page, computed as the ETL would."""
-    reference = load_reference(conn, position_set)
+    reference = load_reference(conn, position_set, platform)
     windows = reference.parties.filter("has_page", country=country).select(
         "party_id", "parlgov_id", party="short_name", end=pl.lit(end)
     )
-    features = window_features(load_observations(conn, windows, days, now), windows, days)
+    features = window_features(load_observations(conn, windows, days, now, platform), windows, days)
     first = ["parlgov_id", "party", "left_right", "coverage", *FEATURES]
     frame = reference.place(features, "end").drop("end")
     return rounded(frame.select(*first, pl.exclude(first)).sort("party"))

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from db.frames import TIME, read_frame
 from db.vocabulary import SETTLING_AGE, monday_of
-from etl.loading import PLATFORM
+from etl.loading import MODELLED
 from etl.publishing import WEEK
 
 PARTY_WEEKS_AT_ONCE = 50_000  # bounds the memory of a run
@@ -29,17 +29,18 @@ SELECT country, greatest(min(week), date '0001-01-08') - 7 AS since FROM (
 EVERYTHING = "SELECT country, date '0001-01-01' AS since FROM core.countries"
 
 OBSERVED = """
-SELECT country, party_id, date_trunc('week', min(lower(span)))::date AS first,
+SELECT platform, country, party_id, date_trunc('week', min(lower(span)))::date AS first,
        date_trunc('week', max(upper(span)) - interval '1 microsecond')::date AS last
 FROM core.counted_pages, LATERAL (SELECT covered * tstzmultirange(valid)) s (span)
-WHERE platform = %(platform)s AND NOT isempty(span) GROUP BY country, party_id
+WHERE NOT isempty(span) GROUP BY platform, country, party_id
 """
+PUBLISHED = "SELECT platform, country, max(week) AS old_last FROM results.country_weeks GROUP BY 1, 2"
 
 
 @dataclass
 class Plan:
     stale: pl.DataFrame  # each country to redo, and the week to start from
-    windows: pl.DataFrame  # the weeks of its parties
+    windows: pl.DataFrame  # the weeks of its parties, on each platform
     periods: pl.DataFrame  # its own weeks
 
     def in_groups(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
@@ -56,23 +57,31 @@ def plan(conn: Connection, now: datetime, *, full: bool) -> Plan:
     """
     stale = read_frame(
         conn,
-        f"""SELECT *, (SELECT max(week) FROM results.country_weeks r WHERE r.country = s.country) AS old_last,
-                   (SELECT date_trunc('week', as_of)::date FROM results.runs ORDER BY run_id LIMIT 1) AS installed
+        f"""SELECT *, (SELECT date_trunc('week', as_of)::date FROM results.runs ORDER BY run_id LIMIT 1) AS installed
             FROM ({EVERYTHING if full else STALE}) s""",
-        {"country": pl.String} | dict.fromkeys(["since", "old_last", "installed"], pl.Date),
+        {"country": pl.String, "since": pl.Date, "installed": pl.Date},
     )
-    schema = {"country": pl.String, "party_id": pl.Int32, "first": pl.Date, "last": pl.Date}
-    observed = read_frame(conn, OBSERVED, schema, platform=PLATFORM).with_columns(pl.col("last").max().over("country"))
-    stale = stale.join(observed.group_by("country").agg(pl.col("first", "last").min()), on="country", how="left")
+    series = dict.fromkeys(["platform", "country"], pl.String)
+    observed = read_frame(conn, OBSERVED, series | {"party_id": pl.Int32, "first": pl.Date, "last": pl.Date})
+    observed = observed.with_columns(pl.col("last").max().over(list(series)))
+    spans = observed.group_by(list(series)).agg(pl.col("first", "last").min())
     # Where coverage has grown or shrunk at its end, the weeks in between change too.
-    moved = pl.when(pl.col("last").ne_missing(pl.col("old_last"))).then(pl.min_horizontal("last", "old_last") + WEEK)
-    stale = stale.with_columns(since=pl.min_horizontal("since", moved))
+    moved = (
+        spans.join(
+            read_frame(conn, PUBLISHED, series | {"old_last": pl.Date}), on=list(series), how="full", coalesce=True
+        )
+        .filter(pl.col("last").ne_missing(pl.col("old_last")))
+        .group_by("country")
+        .agg(moved=pl.min_horizontal("last", "old_last").min() + WEEK)
+    )
+    stale = stale.join(moved, on="country", how="left").with_columns(since=pl.min_horizontal("since", "moved"))
+    stale = stale.join(spans.filter(platform=MODELLED), on="country", how="left")
     this_week = monday_of(now.date())
     periods = _weeks(stale, pl.min_horizontal("first", "installed"), pl.max_horizontal("last", pl.lit(this_week)))
     return Plan(
         stale.select("country", "since"),
         _weeks(observed.join(stale.select("country", "since"), on="country"), pl.col("first"), pl.col("last")).select(
-            "country", "party_id", "end"
+            "platform", "country", "party_id", "end"
         ),
         periods.select("country", "end", provisional=pl.col("end").cast(TIME) + SETTLING_AGE > now),
     )

@@ -15,7 +15,9 @@ def party_weeks(seen: Observations, windows: pl.DataFrame) -> pl.DataFrame:
 
 def country_weeks(parties: pl.DataFrame, reference: Reference) -> pl.DataFrame:
     totals = parties.group_by(PERIOD).agg(
-        pl.col("provisional").any(), *(pl.when(pl.col(name).count() > 0).then(pl.col(name).sum()) for name in SUMS)
+        pl.col("platform").first(),
+        pl.col("provisional").any(),
+        *(pl.when(pl.col(name).count() > 0).then(pl.col(name).sum()) for name in SUMS),
     )
     present = counting(reference, parties.filter(pl.col("coverage") >= HALF))
     indices = present.group_by(PERIOD).agg(

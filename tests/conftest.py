@@ -21,6 +21,7 @@ from collector.facebook.chromium import BrowserOptions
 from collector.facebook.visits import BrowserVisitor
 from collector.fetcher import Fetcher
 from collector.simulator.clock import SimulatedClock
+from collector.simulator.open_platforms import OpenSite
 from collector.simulator.server import serve
 from collector.simulator.site import Site
 from db.connection import connect, run
@@ -39,7 +40,7 @@ def _own_settings(monkeypatch, tmp_path):
     """Nothing of the developer's is read, and no default address can be reached by mistake."""
     for name in [name for name in os.environ if name.startswith("BAROMETER_") and "BROWSER" not in name]:
         monkeypatch.delenv(name)
-    for service in ("FACEBOOK", "GRAPH", "PARLGOV"):
+    for service in ("FACEBOOK", "GRAPH", "PARLGOV", "BLUESKY", "MASTODON"):
         monkeypatch.setenv(f"BAROMETER_{service}_URL", "http://127.0.0.1:1")
     monkeypatch.setenv("BAROMETER_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("BAROMETER_FACEBOOK_SECONDS_PER_LOAD", "0")
@@ -167,3 +168,13 @@ def site(stand_in, clock, monkeypatch):
 @pytest.fixture
 def visitor(site, service, stand_in, clock):
     return BrowserVisitor(Fetcher(Budget(service.engine, clock, "facebook", 15)), stand_in[2])
+
+
+@pytest.fixture
+def open_site(service, clock, monkeypatch):
+    """Bluesky and Mastodon. A test can put its own `answer` in place of the site's."""
+    site = OpenSite(clock)
+    with serve(lambda *request: site.answer(*request)) as url:
+        for platform in ("BLUESKY", "MASTODON"):
+            monkeypatch.setenv(f"BAROMETER_{platform}_URL", url)
+        yield site

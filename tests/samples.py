@@ -58,3 +58,14 @@ def daily(service, handle, first, every_hours, comments, covers=(MONDAY, MONDAY 
     hours = range(0, int((covers[1] - covers[0]) / HOUR), every_hours)
     posts = [post(first + h, covers[0] + h * HOUR, reactions=comments * 3, comments=comments) for h in hours]
     return store(service, handle, posts, covers=covers)
+
+
+def follow(cli, site, platform, party="PL", hours_ago=(30, 20, 10), appeal=100):
+    """Give a Maltese party a simulated account."""
+    handle = f"{party.lower()}.example" if platform == "bluesky" else party.lower()
+    address = handle if platform == "bluesky" else f"https://server.example/@{handle}"
+    cli("import", "parties", write("accounts.csv", f"country,name,{platform}\nMT,{party},{address}\n"))
+    twin = SimulatedPage(handle, f"Simulated {party}")
+    twin.publish((site.clock.now() - hours * HOUR for hours in hours_ago), appeal)
+    site.pages.append(twin)
+    return twin

@@ -1,16 +1,14 @@
 """What each page shows besides its charts."""
 
 from collections.abc import Callable
-from typing import Any
 
 import orjson
 
 from db.citation import SOURCES, citation
 from db.selection import read_codebook
 from web.charts import compare, country, europe, party, statistics
+from web.method_pages import Context, networks_page, races_page
 from web.state import View
-
-Context = dict[str, Any]
 
 
 def europe_page(view: View) -> Context:
@@ -62,9 +60,9 @@ def method_page(view: View) -> Context:
     health = view.db.frame(
         """SELECT country, count(*) AS pages, count(*) FILTER (WHERE status = 'verified') AS verified,
                   count(*) FILTER (WHERE status = 'conflict') AS conflicts, max(visited_at) AS visited_at,
-                  (SELECT avg(coverage) FROM party_weeks w WHERE w.country = p.country
+                  (SELECT avg(coverage) FROM party_weeks w WHERE w.country = p.country AND w.platform = 'facebook'
                    AND week BETWEEN %(now)s::date - 34 AND %(now)s::date - 7) AS coverage
-           FROM pages p WHERE status <> 'disabled' GROUP BY 1 ORDER BY 1""",
+           FROM pages p WHERE status <> 'disabled' AND platform = 'facebook' GROUP BY 1 ORDER BY 1""",
         now=view.db.as_of,
     )
     validations = view.db.frame(
@@ -94,6 +92,8 @@ PAGES: dict[str, Callable[[View], Context]] = {
     "party": party_page,
     "compare": compare_page,
     "statistics": statistics_page,
+    "networks": networks_page,
+    "races": races_page,
     "method": method_page,
     "codebook": codebook_page,
 }

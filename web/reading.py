@@ -13,6 +13,7 @@ from sqlalchemy import Connection, Engine
 from db.analyst import as_analyst
 from db.connection import run
 from db.frames import TIME
+from db.vocabulary import PLATFORMS
 
 TIMEOUT_SECONDS = 15
 # By PostgreSQL's type ids. Without them, a column that is all NULL would have no type.
@@ -46,6 +47,12 @@ class Reader:
     def last_post_week(self) -> date | None:
         week: date | None = run(self.conn, "SELECT max(week) FROM country_weeks WHERE posts > 0").scalar()
         return week
+
+    @cached_property
+    def platforms(self) -> list[str]:
+        """Those with results."""
+        held = set(self.frame("SELECT DISTINCT platform FROM country_weeks")["platform"])
+        return [name for name in PLATFORMS if name in held]
 
     @cached_property
     def models(self) -> pl.DataFrame:

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 from starlette.datastructures import QueryParams
 
-from db.vocabulary import monday_of
+from db.vocabulary import PLATFORMS, monday_of
 from web.reading import Reader
 
 MOST_LINES = 8
@@ -19,7 +19,8 @@ class BadRequest(Exception):
         self.status = status
 
 
-Week = Annotated[date, Field(ge=date(1900, 1, 1), le=date(2200, 1, 1)), AfterValidator(monday_of)]
+Day = Annotated[date, Field(ge=date(1900, 1, 1), le=date(2200, 1, 1))]
+Week = Annotated[Day, AfterValidator(monday_of)]
 
 
 class State(BaseModel):
@@ -34,6 +35,10 @@ class State(BaseModel):
     since: Week | None = None
     measure: str = "ideology"
     by: Literal["week", "month"] = "week"
+    platform: Literal["facebook", "bluesky", "mastodon"] | None = None
+    network: str | None = None
+    race: str | None = None
+    day: Day | None = None
 
 
 @dataclass
@@ -43,11 +48,24 @@ class View:
 
     def model(self, target: str) -> str:
         """The model that the reader has chosen, or else the headline."""
-        names = self.db.models.filter(target=target)["model"].to_list()
-        chosen: str | None = getattr(self.state, target)
+        return self.choose(target, self.db.models.filter(target=target)["model"].to_list())
+
+    def choose(self, parameter: str, names: list[str]) -> str:
+        """The reader's choice, or else the first."""
+        chosen: str | None = getattr(self.state, parameter)
         if chosen and chosen not in names:
-            raise BadRequest(f"The parameter {target} must name one of these models: {', '.join(names)}.")
+            raise BadRequest(f"The parameter {parameter} must name one of these: {', '.join(names)[:500] or 'none'}.")
         return chosen or next(iter(names), "")
+
+    @property
+    def platform(self) -> str:
+        return self.state.platform or next(iter(self.db.platforms), PLATFORMS[0])
+
+    @property
+    def on_platform(self) -> str:
+        """For a title, unless all the data is Facebook's."""
+        is_plain = self.platform == PLATFORMS[0] and len(self.db.platforms) < 2
+        return "" if is_plain else f" on {self.platform.capitalize()}"
 
     def since(self, weeks: int) -> date:
         """The start that the reader has chosen, or else so many weeks before the last posts."""

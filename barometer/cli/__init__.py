@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from barometer.cli import analysis, collecting, importing, modelling, operations, pages
+from barometer.cli import analysis, collecting, importing, modelling, network, operations, pages, races
 
 app = typer.Typer(
     help="Collect political parties' public posts, and estimate each country's ideology and polarization.",
@@ -21,6 +21,8 @@ for group in (operations.app, collecting.app, analysis.app, modelling.app):
     app.add_typer(group)
 app.add_typer(importing.app, name="import")
 app.add_typer(pages.app, name="pages")
+app.add_typer(network.app, name="network")
+app.add_typer(races.app, name="races")
 
 
 def _print_version(wanted: bool) -> None:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from barometer.cli.options import Countries, Json, midnight
-from barometer.output import print_table, progress, say
+from barometer.cli.options import Countries, Json, Platform, midnight
+from barometer.output import print_frame, print_table, progress, say
 from db.errors import InputError
 
 app = typer.Typer()
@@ -31,6 +31,7 @@ def features(
     country: Annotated[str, typer.Option(help="Such as DE.")],
     end: Annotated[str, typer.Option(help="The window ends on this date at 00:00 UTC.")],
     days: Annotated[int, typer.Option(min=1, max=3660, help="The window's length.")] = 7,
+    platform: Platform = "facebook",
     as_json: Json = False,
 ) -> None:
     """Print each party's features for one window."""
@@ -42,9 +43,11 @@ def features(
     day, service, code = midnight(end, "--end").date(), Service(), "".join(country_codes(country))
     with service.engine.connect() as conn:
         check_countries(conn, [code])
-        frame = features_of(conn, code, day, days, service.settings.position_set, service.clock.now())
+        frame = features_of(
+            conn, platform or "facebook", code, day, days, service.settings.position_set, service.clock.now()
+        )
     service.warn_if_simulated()
-    print_table(frame.columns, frame.rows(), as_json=as_json)
+    print_frame(frame, as_json=as_json)
 
 
 @app.command(epilog="Example: barometer sql \"SELECT * FROM elections WHERE country = 'DE'\"")
@@ -79,7 +82,7 @@ def reproduce(name: str, as_json: Json = False) -> None:
 
     with Service().engine.connect() as conn:
         rows = snapshots.reproduce(conn, name)
-    print_table(rows.columns, rows.iter_rows(), as_json=as_json)
+    print_frame(rows, as_json=as_json)
     revised = rows["frozen"].ne_missing(rows["today"]).sum()
     say(f"{rows['agrees'].sum()} of {rows.height} rows are reproduced. Today's data gives another value for {revised}.")
     raise typer.Exit(0 if rows["agrees"].all() else 1)

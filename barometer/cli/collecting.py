@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from barometer.cli.options import Countries, Json, Pages, midnight
+from barometer.cli.options import Countries, Json, Pages, Platforms, midnight
 from barometer.output import print_json, print_table, progress, say
 from db.errors import InputError
 
@@ -13,13 +13,25 @@ app = typer.Typer()
 
 
 @app.command(epilog="Example: barometer collect --country DE")
-def collect(country: Countries = None, page: Pages = None, as_json: Json = False) -> None:
-    """Visit pages, and re-read the posts that have turned 48 hours old."""
+def collect(country: Countries = None, page: Pages = None, platform: Platforms = None, as_json: Json = False) -> None:
+    """Visit pages, and re-read the posts that have turned 48 hours old.
+
+    Without --country or --page, it also visits the hashtags and the candidates of races.
+    """
     from barometer.collection import collect_and_report
     from barometer.service import Service
+    from collector.candidates import followed_candidates
+    from collector.open_platforms.hashtags import followed_hashtags
 
     service = Service()
-    if not collect_and_report(service, service.pages(country, page), as_json=as_json):
+    others = [] if country or page else platform or service.settings.platforms
+    with service.engine.connect() as conn:
+        hashtags = followed_hashtags(conn) if "mastodon" in others else []
+        candidates = followed_candidates(conn, service.clock.now(), only_due=False) if "facebook" in others else []
+    pages = service.pages(country, page, platform)
+    if not (pages or hashtags or candidates):
+        say("No such page is followed. `barometer import parties` adds pages.")
+    if not collect_and_report(service, pages, hashtags, candidates, as_json=as_json):
         raise typer.Exit(1)
 
 
@@ -29,7 +41,8 @@ def backfill(
     until: Annotated[str | None, typer.Option(help="The last day that is wanted; by default, today.")] = None,
     country: Countries = None,
     page: Pages = None,
-    route: Annotated[str | None, typer.Option(help="browser or graph; by default, that of daily collection.")] = None,
+    platform: Platforms = None,
+    route: Annotated[str | None, typer.Option(help="For Facebook, browser or graph; by default, as daily.")] = None,
     browser_state: Annotated[
         Path | None, typer.Option(help="Playwright's saved state of your own login. Read docs/collection.md first.")
     ] = None,
@@ -50,7 +63,9 @@ def backfill(
     if route not in ("browser", "graph") or (browser_state and route != "browser"):
         raise InputError("--route is browser or graph, and only the browser takes --browser-state.")
     period = start, end if end and end < now else None
-    if not backfill_and_report(service, service.pages(country, page), period, route, browser_state, as_json=as_json):
+    if not backfill_and_report(
+        service, service.pages(country, page, platform), period, route, browser_state, as_json=as_json
+    ):
         raise typer.Exit(1)
 
 

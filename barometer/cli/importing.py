@@ -1,6 +1,5 @@
 """`barometer import`."""
 
-import codecs
 from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from barometer.cli.options import Json, midnight
+from barometer.cli.options import DayFirst, Encoding, Json, midnight
 from barometer.output import print_table, progress, say
 from db.errors import InputError
 
@@ -18,18 +17,6 @@ app = typer.Typer(
     no_args_is_help=True,
 )
 
-
-def _check_encoding(name: str | None) -> str | None:
-    try:
-        return name and codecs.lookup(name).name
-    except LookupError:
-        raise InputError(f"Unknown --encoding {name}. Use a name such as utf-8 or cp1250.") from None
-
-
-Encoding = Annotated[
-    str | None, typer.Option(callback=_check_encoding, help="For files not in UTF-8, UTF-16 or Windows-1252.")
-]
-DayFirst = Annotated[bool | None, typer.Option("--day-first/--month-first", help="How to read 03/04/2027.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Report what would happen, and write nothing.")]
 NewCountries = Annotated[
     list[str] | None,
@@ -91,7 +78,7 @@ def parties(
     encoding: Encoding = None,
     dry_run: DryRun = False,
 ) -> None:
-    """Add or correct parties: a table with country,name,left_right,facebook, or ParlGov's view_party.csv."""
+    """Add or correct parties: a table with country,name,left_right and pages, or ParlGov's view_party.csv."""
     _import_reference("parties", [file], country, day_first, encoding, dry_run)
 
 

@@ -7,6 +7,7 @@ import typer
 
 from barometer.cli.options import Countries, Json
 from barometer.output import print_json, print_table, progress, say
+from db.errors import InputError
 
 app = typer.Typer()
 
@@ -137,12 +138,26 @@ def stand_in(
 
     service = Service()
     clock = SimulatedClock(service.clock.now(), speed)
-    site = simulated_site(service.pages(country), clock, timedelta(days=90), timedelta(days=90))
+    site = simulated_site(service.pages(country, platforms=["facebook"]), clock, timedelta(days=90), timedelta(days=90))
     with serve(site.answer, port) as url:
         say(f"Serving {len(site.pages)} SIMULATED pages. Point a new BAROMETER_HOME at them with:")
         say(f"  BAROMETER_FACEBOOK_URL={url} BAROMETER_STAND_IN_CLOCK=true")
         say(f"Advance the clock with: curl '{url}/_clock?advance_hours=48'")
         signal.pause()
+
+
+@app.command("forget-people", epilog="Example: barometer forget-people --yes")
+def forget_people(yes: Annotated[bool, typer.Option("--yes", help="Do it. It cannot be undone.")] = False) -> None:
+    """Delete every row about a private person: reposts, posts under hashtags, browsing logs and surveys."""
+    from barometer.service import Service
+    from collector.pseudonyms import forget_people
+
+    if not yes:
+        raise InputError("This deletes data for good. Make a backup if you may need it, and pass --yes.")
+    with (service := Service()).engine.begin() as conn:
+        forget_people(conn)
+    service.run_etl()
+    say("They are deleted. The reposters of parties' posts will be read anew.")
 
 
 @app.command("stop-database", epilog="Example: barometer stop-database")

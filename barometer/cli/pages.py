@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from barometer.cli.options import Countries, Json, midnight
+from barometer.cli.options import Countries, Json, Platform, midnight
 from barometer.output import print_table, say
 from db.errors import InputError
 
@@ -20,6 +20,7 @@ PageName = Annotated[str, typer.Argument(metavar="PAGE", help="Its handle, id, U
 def pages(
     context: typer.Context,
     country: Countries = None,
+    platform: Platform = None,
     status: Annotated[str | None, typer.Option(help="unchecked, verified, conflict or disabled.")] = None,
     as_json: Json = False,
 ) -> None:
@@ -38,13 +39,15 @@ def pages(
         rows = run(
             conn,
             """SELECT page_id, country, party, handle, account_ids, status, found_name, found_ids, followers,
-                      visited_at, outcome, counted_until, note
+                      visited_at, outcome, counted_until, note, platform
                FROM analytics.pages
                WHERE (%(all)s OR country = ANY(%(codes)s)) AND coalesce(status = %(status)s, true)
+                 AND coalesce(platform = %(platform)s, true)
                ORDER BY country, party, page_id""",
             all=not codes,
             codes=codes,
             status=status,
+            platform=platform,
         )
         print_table(list(rows.keys()), rows, as_json=as_json)
 
@@ -88,14 +91,14 @@ def replace(
     since: Annotated[str | None, typer.Option(help="When a visited page gave way to it; by default, now.")] = None,
 ) -> None:
     """Follow another page for the party."""
-    from collector.facebook.addresses import page_address
+    from collector.addresses import ADDRESSES
     from collector.reference.page_choices import replace_page
 
+    service, page = _find(name)
     try:
-        address = page_address(new)
+        address = ADDRESSES[page.platform](new)
     except ValueError as error:
         raise InputError(f"{error}.") from None
-    service, page = _find(name)
     with service.engine.begin() as conn:
         say(replace_page(conn, page, address, midnight(since, "--since") if since else service.clock.now()))
 

@@ -1,4 +1,4 @@
-"""The queue and its three kinds of job. Each checks that it is still due, so running twice does nothing twice."""
+"""The queue and its jobs. Each checks that it is still due, so running twice does nothing twice."""
 
 import threading
 from collections.abc import Callable, Iterable
@@ -9,8 +9,10 @@ from barometer.daemon.chores import do_chore
 from barometer.daemon.logs import log
 from barometer.failures import explain
 from barometer.service import Service
-from collector.fetcher import Visitor
+from barometer.visitors import Visitors
+from collector.candidates import followed_candidates, visit_candidate
 from collector.fetching import Paused, Stopping
+from collector.open_platforms.hashtags import followed_hashtags
 from collector.pages import load_page
 from collector.recording import Recorded
 from collector.round import read_due_posts, visit_and_reschedule
@@ -19,7 +21,7 @@ from collector.schedule import due_work
 REST_AFTER_FAILURE = 3  # ticks
 
 
-def make_queue(service: Service, visitor: Visitor) -> App:
+def make_queue(service: Service, visitors: Visitors) -> App:
     arguments = service.url.translate_connect_args(username="user", database="dbname") | dict(service.url.query)
     app = App(
         connector=PsycopgConnector(
@@ -49,11 +51,19 @@ def make_queue(service: Service, visitor: Visitor) -> App:
 
     @app.task(name="visit")
     def visit(page_id: int) -> None:
-        guarded(lambda: visit_and_reschedule(visitor, page_id) if _visit_is_due(service, page_id) else None)
+        guarded(lambda: _visit(visitors, page_id))
 
     @app.task(name="read")
     def read(page_id: int, target: str) -> None:
-        guarded(lambda: read_due_posts(visitor, page_id, only=target))
+        guarded(lambda: _read(visitors, page_id, target))
+
+    @app.task(name="hashtag")
+    def hashtag(hashtag_id: int) -> None:
+        guarded(lambda: _visit_hashtag(visitors, hashtag_id))
+
+    @app.task(name="candidate")
+    def candidate(candidate_id: int) -> None:
+        guarded(lambda: _visit_candidate(visitors, candidate_id))
 
     @app.task(name="chore")
     def chore(name: str) -> None:
@@ -62,11 +72,30 @@ def make_queue(service: Service, visitor: Visitor) -> App:
     return app
 
 
-def _visit_is_due(service: Service, page_id: int) -> bool:
-    now = service.clock.now()
-    with service.engine.connect() as conn:
+def _visit(visitors: Visitors, page_id: int) -> list[Recorded]:
+    now = visitors.service.clock.now()
+    with visitors.service.engine.connect() as conn:
         page = load_page(conn, page_id)
-        return page.is_followed(now) and any(work.target is None for work in due_work(conn, [page], now))
+        is_due = page.is_followed(now) and any(work.target is None for work in due_work(conn, [page], now))
+    return visit_and_reschedule(visitors.of(page), page_id) if is_due else []
+
+
+def _read(visitors: Visitors, page_id: int, target: str) -> Iterable[Recorded]:
+    with visitors.service.engine.connect() as conn:
+        page = load_page(conn, page_id)
+    return read_due_posts(visitors.of(page), page_id, only=target)
+
+
+def _visit_hashtag(visitors: Visitors, hashtag_id: int) -> list[Recorded]:
+    with visitors.service.engine.connect() as conn:
+        due = followed_hashtags(conn, visitors.service.clock.now())
+    return [fetch for one in due if one.hashtag_id == hashtag_id for fetch in visitors.visit_hashtag(one)]
+
+
+def _visit_candidate(visitors: Visitors, candidate_id: int) -> list[Recorded]:
+    with visitors.service.engine.connect() as conn:
+        due = followed_candidates(conn, visitors.service.clock.now(), only_due=True)
+    return [visit_candidate(visitors.facebook, one) for one in due if one.candidate_id == candidate_id]
 
 
 def _log_fetch(fetch: Recorded) -> None:

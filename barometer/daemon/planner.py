@@ -8,14 +8,17 @@ from typing import Any, NamedTuple
 from procrastinate import App
 from procrastinate.exceptions import AlreadyEnqueued, ConnectorException
 from procrastinate.jobs import Status
+from sqlalchemy import Connection
 
 from barometer.daemon.chores import due_chores
 from barometer.daemon.logs import log
 from barometer.failures import explain
 from barometer.health import worker_timeout
 from barometer.service import Service
-from collector.fetching import Paused
-from collector.schedule import AT_RISK_VISIT, due_work
+from collector.candidates import followed_candidates
+from collector.open_platforms.hashtags import followed_hashtags
+from collector.pages import Page
+from collector.schedule import AT_RISK_VISIT, LATE_READ, ROUTINE_VISIT, due_work
 from db.connection import run
 
 # A job's priority is fixed when it is queued, so the queue is kept short and refilled in today's order.
@@ -51,19 +54,36 @@ def plan(service: Service) -> list[Job]:
         chores = [
             Job("chore", {"name": name}, AT_RISK_VISIT + 1, name) for name in due_chores(conn, now, settings.etl_hour)
         ]
-        try:
-            service.budget.refuse_if_paused(conn)
-            work = due_work(conn, pages, now, links=settings.facebook_route == "browser")
-        except Paused:
-            work = []
-    fetches = [
+        fetches = _due_fetches(conn, service, pages)
+    new = [job for job in fetches if job.key not in keys][: max(0, QUEUE_DEPTH - len(keys))]
+    return [job for job in chores if job.key not in keys] + new
+
+
+def _due_fetches(conn: Connection, service: Service, pages: list[Page]) -> list[Job]:
+    now, settings = service.clock.now(), service.settings
+    paused = set(run(conn, "SELECT platform FROM queue.platforms WHERE paused_until > %(now)s", now=now).scalars())
+
+    def is_open(platform: str, server: str = "") -> bool:
+        return platform in settings.platforms and service.budget_on(platform, server).platform not in paused
+
+    pages = [page for page in pages if is_open(page.platform, page.server)]
+    jobs = [
         Job("read", {"page_id": page_id, "target": target}, priority, f"page {page_id}")
         if target
         else Job("visit", {"page_id": page_id}, priority, f"page {page_id}")
-        for priority, page_id, target in work
+        for priority, page_id, target in due_work(conn, pages, now, links=settings.facebook_route == "browser")
     ]
-    new = [job for job in fetches if job.key not in keys][: max(0, QUEUE_DEPTH - len(keys))]
-    return [job for job in chores if job.key not in keys] + new
+    jobs += [
+        Job("hashtag", {"hashtag_id": one.hashtag_id}, ROUTINE_VISIT, f"hashtag {one.hashtag_id}")
+        for one in followed_hashtags(conn, now)
+        if is_open("mastodon", one.server)
+    ]
+    jobs += [
+        Job("candidate", {"candidate_id": one.candidate_id}, LATE_READ, f"candidate {one.candidate_id}")
+        for one in followed_candidates(conn, now, only_due=True)
+        if is_open("facebook")
+    ]
+    return sorted(jobs, key=lambda job: -job.priority)
 
 
 async def tick(app: App, service: Service) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import signal
 from contextlib import nullcontext, suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from procrastinate import App
@@ -15,15 +15,17 @@ from barometer.daemon.planner import delete_old_jobs, tick
 from barometer.health import worker_timeout
 from barometer.http import serving
 from barometer.service import Service
+from barometer.visitors import Visitors
 
 
 def run_daemon(service: Service, *, with_clock: bool) -> None:
     configure_logs()
     pages = service.pages()
-    with service.visitor() as visitor, serving(service) if with_clock else nullcontext() as address:
-        visitor.check()
+    with Visitors(service, timedelta(0)) as visitors, serving(service) if with_clock else nullcontext() as address:
+        if "facebook" in service.settings.platforms:
+            visitors.facebook.check()
         log.info("started", pages=len(pages), clock=with_clock, address=address)
-        asyncio.run(_run(make_queue(service, visitor), service, with_clock))
+        asyncio.run(_run(make_queue(service, visitors), service, with_clock))
     log.info("stopped")
 
 

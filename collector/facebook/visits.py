@@ -9,8 +9,11 @@ from sqlalchemy import Connection
 from collector.facebook import addresses
 from collector.facebook.browser import Browser
 from collector.facebook.loading import Loaded, scroll_feed, scroll_plugin
-from collector.fetcher import Fetched, Fetcher
-from collector.pages import Page, load_page
+from collector.facebook.parse import parse
+from collector.fetcher import Fetcher
+from collector.fetching import Fetched
+from collector.pages import Page, load_page, recent_gap_start
+from collector.reading import Reading
 from collector.recording import Recorded
 from db.connection import run
 from db.records import Outcome
@@ -28,15 +31,17 @@ class BrowserVisitor:
     fetcher: Fetcher
     browser: Browser
     follows_links = True
+    source = SOURCE
 
     def check(self) -> str:
+        """Fail now if the route cannot work at all. Returns what it runs on."""
         return f"Chromium {self.browser.start()}"
 
     def visit(self, page_id: int) -> list[Recorded]:
         """Load the page, then its plugin if the page did not reach back to what we know."""
         with self.fetcher.engine.connect() as conn:
             page = load_page(conn, page_id)
-            goal = _goal(conn, page, self.fetcher.clock.now())
+            goal = recent_gap_start(conn, page, self.fetcher.clock.now() - REOPEN_GAPS_FOR)
         depth = DEEPEST_VISIT if goal else FIRST_VISIT
 
         def wants_more(loaded: Loaded) -> bool:
@@ -65,6 +70,10 @@ class BrowserVisitor:
         path = addresses.post_path(page.address, target) if target.isdigit() else addresses.path_of(target)
         return self.fetcher.fetch(page, SOURCE, "permalink", target, lambda: self._load(path, lambda loaded: None))
 
+    def read_header(self, address: str) -> tuple[Fetched, Reading]:
+        fetched = self._load(addresses.page_path(address), lambda loaded: None)
+        return fetched, parse(fetched.evidence)
+
     def open_page(self, page: Page, address: str, scroll: Scroll, wants_more: Callable[[Loaded], bool]) -> Recorded:
         path = addresses.page_path(address)
         return self.fetcher.fetch(
@@ -88,18 +97,6 @@ class BrowserVisitor:
         # A logged-in reply holds the operator's own tokens, so it is never kept.
         raw = [] if self.browser.options.state else [reply.body for reply in loaded.captures]
         return Fetched(loaded.evidence, raw, capture.simulated)
-
-
-def _goal(conn: Connection, page: Page, now: datetime) -> datetime | None:
-    """How far back to scroll: to the end of what we know, or across a recent gap."""
-    goal: datetime | None = run(
-        conn,
-        """SELECT min(upper(span)) FROM core.pages, unnest(covered) span
-           WHERE page_id = %(id)s AND upper(span) > %(since)s""",
-        id=page.page_id,
-        since=now - REOPEN_GAPS_FOR,
-    ).scalar()
-    return goal or page.known_until
 
 
 def _has_untried_gap(conn: Connection, page: Page, now: datetime) -> bool:

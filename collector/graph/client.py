@@ -9,8 +9,8 @@ import orjson
 
 from collector.evidence import Evidence
 from collector.facebook.paths import allow_list, find_text, keep, under
-from collector.fetcher import Fetched
-from collector.fetching import LARGEST_REPLY, FetchError
+from collector.fetching import Fetched
+from collector.replies import HEADERS, get
 from db.vocabulary import REACTION_TYPES
 
 PAGE_FIELDS = ["id", "name", "username", "followers_count", "fan_count", "talking_about_count"]
@@ -34,19 +34,11 @@ USAGE_KEYS = ("call_count", "total_time", "total_cputime")
 
 class GraphClient:
     def __init__(self, url: str, token: str) -> None:
-        self._http = httpx.Client(base_url=url, headers={"Authorization": f"Bearer {token}"}, timeout=45)
+        self._http = httpx.Client(base_url=url, headers=HEADERS | {"Authorization": f"Bearer {token}"}, timeout=45)
 
     def get(self, node: str, edge: str, query: Mapping[str, str | int]) -> Fetched:
-        body = bytearray()
-        try:
-            with self._http.stream("GET", f"/{quote(node, safe='')}{edge}", params=query) as reply:
-                for chunk in reply.iter_bytes():
-                    body += chunk
-                    if len(body) > LARGEST_REPLY:
-                        raise FetchError(f"the reply is larger than {LARGEST_REPLY >> 20} MB")
-        except httpx.HTTPError as error:
-            raise FetchError(type(error).__name__) from None
-        return Fetched(extract(bytes(body), reply.status_code, reply.headers), [], "x-simulated" in reply.headers)
+        reply, body = get(self._http, self._http.build_request("GET", f"/{quote(node, safe='')}{edge}", params=query))
+        return Fetched(extract(body, reply.status_code, reply.headers), [], "x-simulated" in reply.headers)
 
     def close(self) -> None:
         self._http.close()

@@ -5,18 +5,22 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from urllib.parse import parse_qsl
 
-from collector.fetcher import Fetched, Fetcher
+from collector.fetcher import Fetcher
+from collector.fetching import Fetched
 from collector.graph.client import PAGE_FIELDS, POST_FIELDS, GraphClient
+from collector.graph.parse import parse_graph
 from collector.pages import Page, load_page
-from collector.recording import SECOND, Recorded
+from collector.paging import follow_cursor
+from collector.reading import Reading
+from collector.recording import Recorded
 from db.connection import run
 from db.records import Outcome
+from db.vocabulary import PAGE_READING_EVERY
 
 SOURCE = "graph"
 # The API is reported to return about 600 ranked posts a year. We take its last week as whole.
 TRUSTED = timedelta(days=7)
 OVERLAP = timedelta(minutes=10)
-PAGE_READING_EVERY = timedelta(hours=20)
 
 
 @dataclass
@@ -24,6 +28,7 @@ class GraphVisitor:
     fetcher: Fetcher
     client: GraphClient
     follows_links = False
+    source = SOURCE
 
     def check(self) -> str:
         return "not needed for the Graph API"
@@ -43,9 +48,7 @@ class GraphVisitor:
         if known and known[1] > self.fetcher.clock.now() - PAGE_READING_EVERY and page.status == "verified":
             return page, []
         address = known[0] if known and known[0] in page.account_ids else page.address
-        fetch = self.fetcher.fetch(
-            page, SOURCE, "graph", address, lambda: self.client.get(address, "", {"fields": ",".join(PAGE_FIELDS)})
-        )
+        fetch = self.fetcher.fetch(page, SOURCE, "graph", address, lambda: self._ask_page(address))
         with self.fetcher.engine.connect() as conn:
             return load_page(conn, page_id), [fetch]
 
@@ -58,12 +61,12 @@ class GraphVisitor:
         top: datetime | None = None,
     ) -> Iterator[Recorded]:
         """Each page of posts from `until` back to `since`. `top` is how far the pages before `cursor` reached."""
-        node, cursors = self._node(page), {cursor}
+        node = self._node(page)
         query: dict[str, str | int] = {"fields": ",".join(POST_FIELDS), "limit": 100, "since": int(since.timestamp())}
         if until:
             query["until"] = int(until.timestamp())
 
-        def load() -> Fetched:
+        def load(cursor: str | None, top: datetime | None) -> Fetched:
             fetched = self.client.get(node, "/posts", query | dict(parse_qsl(cursor or "")))
             window = {
                 "since": since,
@@ -73,21 +76,23 @@ class GraphVisitor:
             fetched.evidence["window"] = {name: time.isoformat() for name, time in window.items() if time}
             return fetched
 
-        while True:
-            fetch = self.fetcher.fetch(page, SOURCE, "graph", None, load)
-            reading = fetch.reading
-            reading.looped = reading.has_more and reading.cursor in cursors
-            yield fetch
-            if fetch.batch.outcome != Outcome.OK or not reading.has_more or reading.looped or reading.has_hole:
-                return
-            cursor, top = reading.cursor, reading.reached + SECOND if reading.reached else top
-            cursors.add(cursor)
+        def fetch_page(cursor: str | None, top: datetime | None) -> Recorded:
+            return self.fetcher.fetch(page, SOURCE, "graph", None, lambda: load(cursor, top))
+
+        return follow_cursor(fetch_page, cursor, top)
+
+    def read_header(self, address: str) -> tuple[Fetched, Reading]:
+        fetched = self._ask_page(address)
+        return fetched, parse_graph(fetched.evidence)
 
     def read_post(self, page: Page, target: str) -> Recorded:
         node = f"{self._node(page)}_{target}"
         return self.fetcher.fetch(
             page, SOURCE, "permalink", target, lambda: self.client.get(node, "", {"fields": ",".join(POST_FIELDS)})
         )
+
+    def _ask_page(self, address: str) -> Fetched:
+        return self.client.get(address, "", {"fields": ",".join(PAGE_FIELDS)})
 
     def _node(self, page: Page) -> str:
         """The API knows a page by its classic id, which only its own answer tells apart from the profile id."""

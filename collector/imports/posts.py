@@ -70,7 +70,7 @@ def import_posts(conn: Connection, path: Path, options: PostOptions, now: dateti
     if options.timezone:
         read_zone(options.timezone)
     hold_lock(conn, "import")
-    pages = load_pages(conn)
+    pages = load_pages(conn, platform="facebook")
     matcher = PageMatcher(pages, find_page(pages, options.page) if options.page else None)
     report = PostReport()
     times = TimeReader(str(path), options.timezone, options.day_first)

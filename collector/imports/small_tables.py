@@ -23,6 +23,7 @@ class Spelling:
 
     encoding: str | None = None
     day_first: bool | None = None
+    timezone: str | None = None
 
 
 @dataclass

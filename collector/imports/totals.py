@@ -32,7 +32,7 @@ COLUMNS = {
 def import_totals(conn: Connection, path: Path, spelling: Spelling, now: datetime) -> list[str]:
     """Importing a file again replaces it, which picks up the pages that have been added since."""
     table = read_small_table(path, [COLUMNS], spelling)
-    matcher, unknown, rows = PageMatcher(load_pages(conn)), Counter[str](), {}
+    matcher, unknown, rows = PageMatcher(load_pages(conn, platform="facebook")), Counter[str](), {}
     for row in table.rows(COLUMNS, ["page", "posts"], dates=["first_day", "last_day"]):
         if (page := matcher.look_up(row["page"])) is None:
             unknown[row["page"] or "(blank)"] += 1

@@ -81,7 +81,7 @@ def _store_page(conn: Connection, row: dict[str, str]) -> None:
         """INSERT INTO core.pages AS old (builtin_key, platform, party_id, handle, account_ids, name, origin)
            SELECT %(key)s, 'facebook', party_id, %(handle)s, %(ids)s, %(name)s, 'builtin' FROM core.parties party
            WHERE key = %(party)s AND NOT EXISTS (
-               SELECT FROM core.pages p WHERE p.origin = 'user'
+               SELECT FROM core.pages p WHERE p.origin = 'user' AND p.platform = 'facebook'
                  AND (p.party_id = party.party_id OR p.handle = %(handle)s OR p.account_ids && %(ids)s::text[]))
            ON CONFLICT (builtin_key) DO UPDATE
            SET handle = excluded.handle, account_ids = excluded.account_ids, name = excluded.name

@@ -10,11 +10,12 @@ from tempfile import TemporaryDirectory
 import httpx
 from sqlalchemy import Connection
 
-from collector.fetching import LARGEST_REPLY
+from collector.fetching import FetchError
 from collector.imports.small_tables import Spelling, read_small_table
 from collector.reference import ches, datasets, parlgov, user_elections, user_parties
 from collector.reference.directory import Directory
 from collector.reference.store import Facts, Origin, store_facts
+from collector.replies import HEADERS, read_body
 from db.connection import run
 from db.errors import BarometerError, InputError
 
@@ -92,12 +93,10 @@ def downloaded(url: str) -> Iterator[Path]:
     with TemporaryDirectory() as folder:
         path = Path(folder) / "download.csv"
         try:
-            with httpx.stream("GET", url, follow_redirects=True, timeout=60) as reply, path.open("wb") as file:
-                reply.raise_for_status()
-                for chunk in reply.iter_bytes():
-                    file.write(chunk)
-                    if file.tell() > LARGEST_REPLY:
-                        raise InputError(f"{url} is over {LARGEST_REPLY >> 20} MB, too large for a reference table.")
+            with httpx.stream("GET", url, headers=HEADERS, follow_redirects=True, timeout=60) as reply:
+                path.write_bytes(read_body(reply.raise_for_status()))
+        except FetchError as error:
+            raise InputError(f"{url} is no reference table: {error}.") from None
         except httpx.HTTPError as error:
             cause = str(error).partition("\n")[0]
             raise BarometerError(f"Could not download {url} ({cause}). Save the file and give its path.") from None

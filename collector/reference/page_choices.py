@@ -11,9 +11,13 @@ from db.errors import InputError
 from db.touching import touch_history
 
 
-def set_party_pages(conn: Connection, party_id: int, addresses: Sequence[str], now: datetime) -> list[str]:
-    """Make these the party's pages. Returns what changed."""
-    current = [page for page in load_pages(conn) if page.party_id == party_id and page.is_followed(now)]
+def set_party_pages(
+    conn: Connection, party_id: int, platform: str, addresses: Sequence[str], now: datetime
+) -> list[str]:
+    """Make these the party's pages on one platform. Returns what changed."""
+    current = [
+        page for page in load_pages(conn, platform=platform) if page.party_id == party_id and page.is_followed(now)
+    ]
     kept = [page for page in current if {page.handle, *page.account_ids} & set(addresses)]
     dropped = [page for page in current if page not in kept]
     added = [a for a in addresses if not any(a in (page.handle, *page.account_ids) for page in kept)]
@@ -24,7 +28,7 @@ def set_party_pages(conn: Connection, party_id: int, addresses: Sequence[str], n
         if dropped:
             notes.append(replace_page(conn, dropped.pop(0), address, now))
         else:
-            _add_page(conn, party_id, address, None)
+            _add_page(conn, party_id, platform, address, None)
     for page in dropped:
         _claim(conn, page, "valid = valid * tstzrange(NULL, %(now)s)", now=now)
         notes.append(f"{page.label}: no longer followed; its past still counts")
@@ -33,7 +37,7 @@ def set_party_pages(conn: Connection, party_id: int, addresses: Sequence[str], n
 
 def replace_page(conn: Connection, page: Page, address: str, since: datetime) -> str:
     """A verified page keeps its past, and the new one takes over. An unverified entry was simply wrong."""
-    for other in load_pages(conn):
+    for other in load_pages(conn, platform=page.platform):
         if other != page and other.is_followed(since) and address in (other.handle, *other.account_ids):
             raise InputError(f"{address} is already counted as {other.label}. Disable that entry first.")
     note_event(conn, page.page_id, since, "replaced", f"{page.address} -> {address}")
@@ -42,7 +46,7 @@ def replace_page(conn: Connection, page: Page, address: str, since: datetime) ->
     ).scalar()
     if was_visited:
         _claim(conn, page, "valid = valid * tstzrange(NULL, %(since)s)", since=since)
-        _add_page(conn, page.party_id, address, since)
+        _add_page(conn, page.party_id, page.platform, address, since)
         return f"{page.label}: counts until {since:%Y-%m-%d}, and {address} from then on"
     _claim(
         conn,
@@ -66,7 +70,7 @@ def accept_page(conn: Connection, page: Page, now: datetime) -> None:
     ).first()
     if found is None:
         raise InputError(f"No visit has found {page.label} yet. Run `barometer collect --page {page.address}`.")
-    for other in load_pages(conn):
+    for other in load_pages(conn, platform=page.platform):
         is_counted = other != page and other.status == "verified" and other.is_followed(now)
         if is_counted and set(other.account_ids) & set(found.account_ids):
             raise InputError(f"That page is already counted as {other.label}. Disable that entry first.")
@@ -100,11 +104,12 @@ def _claim(conn: Connection, page: Page, changes: str, **values: object) -> None
     touch_history(conn, [page.party_id])
 
 
-def _add_page(conn: Connection, party_id: int, address: str, since: datetime | None) -> None:
+def _add_page(conn: Connection, party_id: int, platform: str, address: str, since: datetime | None) -> None:
     run(
         conn,
         """INSERT INTO core.pages (platform, party_id, handle, account_ids, valid, origin)
-           VALUES ('facebook', %(party)s, %(handle)s, %(ids)s, tstzrange(%(since)s, NULL), 'user')""",
+           VALUES (%(platform)s, %(party)s, %(handle)s, %(ids)s, tstzrange(%(since)s, NULL), 'user')""",
+        platform=platform,
         party=party_id,
         since=since,
         **_entry(address),
@@ -113,4 +118,5 @@ def _add_page(conn: Connection, party_id: int, address: str, since: datetime | N
 
 
 def _entry(address: str) -> dict[str, object]:
-    return {"handle": None, "ids": [address]} if address.isdigit() else {"handle": address, "ids": []}
+    is_id = address.isdigit() or address.startswith("did:")
+    return {"handle": None, "ids": [address]} if is_id else {"handle": address, "ids": []}

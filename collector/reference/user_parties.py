@@ -1,4 +1,4 @@
-"""A user's own table of parties: country, name, left_right and facebook."""
+"""A user's own table of parties: country, name, left_right, and its page on each platform."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -6,7 +6,7 @@ from datetime import date, datetime
 
 from sqlalchemy import Connection
 
-from collector.facebook.addresses import page_address
+from collector.addresses import ADDRESSES
 from collector.imports.small_tables import SmallTable
 from collector.imports.values import read_decimal
 from collector.pages import Page, load_pages
@@ -23,6 +23,8 @@ COLUMNS = {
     "parlgov_id": ["parlgov_id"],
     "left_right": ["left_right", "position"],
     "facebook": ["facebook", "facebook_handle", "facebook_url", "facebook_page", "page", "handle"],
+    "bluesky": ["bluesky", "bluesky_handle", "bluesky_url", "bsky"],
+    "mastodon": ["mastodon", "mastodon_handle", "mastodon_url"],
     "position_from": ["position_from"],
     "active_from": ["active_from"],
     "active_until": ["active_until"],
@@ -35,13 +37,13 @@ def import_user_parties(conn: Connection, table: SmallTable, now: datetime) -> l
     directory = Directory(conn)
     owners = _page_owners(conn, directory, [page for page in load_pages(conn) if page.is_followed(now)])
     facts, notes = Facts(), []
-    addresses: dict[str, list[str]] = defaultdict(list)
+    addresses: dict[tuple[str, str], list[str]] = defaultdict(list)
     positions: dict[tuple[str, date], float] = {}
     for row in table.rows(COLUMNS, ["country", "name"], dates=DATES, names=["name", "short_name"]):
         with table.at(row):
             country = country_code(row["country"])
-            address = page_address(row["facebook"]) if row["facebook"] else None
-            owner = owners.get(address or "")
+            pages = [(platform, read(row[platform])) for platform, read in ADDRESSES.items() if row[platform]]
+            owner = next((owners[page] for page in pages if page in owners), None)
             party = directory.find(country, row["name"], row["parlgov_id"])
             if party is None and owner and owner.country == country and owner.key not in facts.parties:
                 party = owner
@@ -49,11 +51,14 @@ def import_user_parties(conn: Connection, table: SmallTable, now: datetime) -> l
             if party is None:
                 party = directory.create(country, row["name"], row["parlgov_id"])
                 notes.append(f"{country} {party.name}: new party")
-            if owner and owner.key != party.key:
-                raise ValueError(
-                    f"the page {address} is counted for {owner.country} {owner.name}, and a page counts once; "
-                    f"remove it here, or run `barometer pages disable {address}`"
-                )
+            for platform, address in pages:
+                if (owner := owners.setdefault((platform, address), party)).key != party.key:
+                    raise ValueError(
+                        f"the page {address} is counted for {owner.country} {owner.name}, and a page counts once; "
+                        f"remove it here, or run `barometer pages disable {address}`"
+                    )
+                if address not in addresses[party.key, platform]:
+                    addresses[party.key, platform].append(address)
             given = {name: row[name] for name in ("short_name", "active_from", "active_until") if row[name]}
             party = facts.parties[party.key] = replace(facts.parties.get(party.key, party), **given)
             if (party.active_from or date.min) > (party.active_until or date.max):
@@ -61,21 +66,18 @@ def import_user_parties(conn: Connection, table: SmallTable, now: datetime) -> l
             left_right, since = read_decimal(row["left_right"], 0, 10, "left_right"), row["position_from"] or date.min
             if left_right is not None and positions.setdefault((party.key, since), left_right) != left_right:
                 raise ValueError(f"{party.name} has another left_right in an earlier row")
-            if address and address not in addresses[party.key]:
-                addresses[party.key].append(address)
-                owners[address] = party
     facts.positions = [Position(key, "user", value, since) for (key, since), value in positions.items()]
     store_facts(conn, facts, "user")
-    for key, wanted in addresses.items():
+    for (key, platform), wanted in addresses.items():
         party_id = run(conn, "SELECT party_id FROM core.parties WHERE key = %(key)s", key=key).scalar_one()
-        notes += set_party_pages(conn, party_id, wanted, now)
+        notes += set_party_pages(conn, party_id, platform, wanted, now)
     return [*notes, f"{len(facts.parties)} parties and {len(positions)} positions imported"]
 
 
-def _page_owners(conn: Connection, directory: Directory, pages: list[Page]) -> dict[str, Party]:
+def _page_owners(conn: Connection, directory: Directory, pages: list[Page]) -> dict[tuple[str, str], Party]:
     keys = dict(run(conn, "SELECT party_id, key FROM core.parties").all())
     return {
-        address: directory.parties[keys[page.party_id]]
+        (page.platform, address): directory.parties[keys[page.party_id]]
         for page in pages
         for address in filter(None, (page.handle, *page.account_ids))
     }

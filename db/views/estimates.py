@@ -4,6 +4,7 @@ from db.views.definition import Column, View
 from db.views.shared_columns import (
     COUNTRY,
     PARTY,
+    PLATFORM,
     POSITION_SET,
     PROVISIONAL,
     REPRESENTATION,
@@ -151,12 +152,13 @@ PANEL = View(
 BREAKS = View(
     "breaks",
     "A row for each break in a series: a step there may come from the data and not from politics.",
-    [COUNTRY, WEEK, Column("x.series", "The model or the party."), Column("x.cause", "What changed.")],
+    [COUNTRY, WEEK, Column("x.series", "The model or the party."), Column("x.cause", "What changed."), PLATFORM],
     """FROM (
-           SELECT country, week, model AS series, 'its parties, their positions, its anchor or its basis' AS cause
+           SELECT country, week, model AS series, 'its parties, their positions, its anchor or its basis' AS cause,
+                  'facebook' AS platform
            FROM analytics.estimates WHERE series_break
            UNION ALL
-           SELECT country, week, party, 'the source of its counts, or their age' FROM analytics.party_weeks
+           SELECT country, week, party, 'the source of its counts, or their age', platform FROM analytics.party_weeks
            WHERE series_break
        ) x""",
 )

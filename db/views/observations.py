@@ -29,7 +29,7 @@ PAGES = View(
            WHERE r.page_id = x.page_id AND b.retired IS NULL ORDER BY read_at DESC, batch_id DESC LIMIT 1
        ) found ON true
        LEFT JOIN LATERAL (
-           SELECT * FROM core.batches b WHERE b.page_id = x.page_id AND route IN ('page', 'graph')
+           SELECT * FROM core.batches b WHERE b.page_id = x.page_id AND route IN ('page', 'graph', 'api')
            ORDER BY started_at DESC, batch_id DESC LIMIT 1
        ) visit ON true""",
 )
@@ -44,7 +44,7 @@ POSTS = View(
         *PARTY,
         PAGE_ID,
         PUBLISHED_AT,
-        Column("x.kind", "status, photo, video, link, share, or the source's own word."),
+        Column("x.kind", "status, photo, video, link, share, quote, reply, or the source's own word."),
         Column("x.text", "What the party wrote."),
         Column("x.url", "The post's address. Facebook changes these, so never use it as a key."),
         Column("x.link", "The outside address that the post points to."),
@@ -63,7 +63,7 @@ POSTS = View(
 
 ORIGIN = [
     Column("batch.source", "The service or file format that it came from."),
-    Column("batch.route", "page, plugin, permalink, graph or file."),
+    Column("batch.route", "page, plugin, permalink, graph, api or file."),
     Column("batch.batch_id", "The fetch or import that brought it."),
 ]
 READ_AT = Column("x.read_at", "When it was read; NULL if a file did not say.")

@@ -50,8 +50,9 @@ VOTES = View(
         Column("position.left_right", "Its position on that day.", SCALE),
         Column(
             """nullif(concat_ws(' and a ', CASE WHEN left_right IS NULL THEN 'position' END, CASE WHEN NOT EXISTS (
-                   SELECT FROM core.counted_pages p WHERE p.party_id = party.party_id OR p.party_id IN (
-                       SELECT party_id FROM core.representations WHERE represents = party.party_id)
+                   SELECT FROM core.counted_pages p WHERE p.platform = 'facebook' AND (
+                       p.party_id = party.party_id OR p.party_id IN (
+                           SELECT party_id FROM core.representations WHERE represents = party.party_id))
                ) THEN 'page' END), '') AS lacks""",
             "What keeps it out of the Facebook estimates: a position, a page, or both. NULL if it is covered.",
         ),

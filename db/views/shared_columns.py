@@ -16,7 +16,7 @@ PARTY = [
     Column("party.short_name AS party", "The party's short name."),
 ]
 PAGE_ID = Column("x.page_id", "This database's id for the page.")
-POST_ID = Column("x.post_id", "The platform's id for the post, as text: it can have 18 digits.")
+POST_ID = Column("x.post_id", "The platform's id for the post, as text: on Facebook it can have 18 digits.")
 RUN_ID = Column("x.run_id", "The ETL run that made the row; see runs.")
 POSITION_SET = Column("run.position_set", "The set of left-right positions that was used.")
 PROVISIONAL = Column("x.provisional", "True while the period is open or posts still await their re-read.")
@@ -25,7 +25,11 @@ SIMULATED = Column(
     "True in a database of simulated data, such as the demo's.",
 )
 COUNTS = [
-    Column("x.reactions", "Reactions of all types. NULL is unknown, never zero.", "count"),
+    Column(
+        "x.reactions",
+        "Reactions of all types; likes on Bluesky, favourites on Mastodon. NULL is unknown, never zero.",
+        "count",
+    ),
     Column("x.comments", "Comments.", "count"),
     Column("x.shares", "Shares.", "count"),
     Column("x.views", "Video views.", "count"),

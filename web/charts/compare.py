@@ -24,14 +24,15 @@ def compare(view: View) -> Chart:
         column = f"{measure}_estimated" if measure in SUMS else measure
         parts.append(
             f"""SELECT party || ' (' || country || ')' AS series, week, provisional, {column}::float8 AS value
-                FROM party_weeks WHERE party_id = ANY(%(parties)s::integer[])"""
+                FROM party_weeks WHERE party_id = ANY(%(parties)s::integer[]) AND platform = %(platform)s"""
         )
         # A country's sum adds up its parties. Any other measure is their mean.
         total = "sum" if measure in (*SUMS, "followers", "page_likes") else "avg"
         parts.append(
             f"""SELECT * FROM ({country}, value FROM (
                     SELECT country, week, bool_or(provisional) AS provisional, {total}({column})::float8 AS value
-                    FROM party_weeks WHERE country = ANY(%(countries)s) GROUP BY 1, 2) x) y"""
+                    FROM party_weeks WHERE country = ANY(%(countries)s) AND platform = %(platform)s
+                    GROUP BY 1, 2) x) y"""
         )
         notes.append(f"Each week's value. A country's is the {total.replace('avg', 'mean')} of its observed parties.")
     rows = view.db.frame(
@@ -41,6 +42,7 @@ def compare(view: View) -> Chart:
             ORDER BY 1, 2""",
         countries=state.country,
         parties=state.party,
+        platform=view.platform,
         model=view.model(measure) if measure in TARGETS else None,
         by=state.by,
         since=view.since(160),
@@ -60,7 +62,8 @@ def compare(view: View) -> Chart:
         if state.country or state.party
         else "Choose up to eight countries or parties."
     )
-    return Chart(f"{MEASURES[measure]} by {state.by}", " ".join(notes), rows, traces, layout, empty=empty)
+    title = f"{MEASURES[measure]} by {state.by}{'' if measure in TARGETS else view.on_platform}"
+    return Chart(title, " ".join(notes), rows, traces, layout, empty=empty)
 
 
 CHARTS: Charts = {"compare": compare}

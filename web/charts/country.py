@@ -150,8 +150,10 @@ def shares(measure: str, view: View) -> Chart:
     rows = view.db.frame(
         f"""SELECT date_trunc('month', week)::date AS month, party, avg({measure}_estimated) AS weekly,
            bool_or(provisional) AS provisional
-            FROM party_weeks WHERE country = %(c)s AND week BETWEEN %(since)s AND %(until)s GROUP BY 1, party_id, 2""",
+            FROM party_weeks WHERE country = %(c)s AND platform = %(platform)s
+            AND week BETWEEN %(since)s AND %(until)s GROUP BY 1, party_id, 2""",
         c=code,
+        platform=view.platform,
         since=since,
         until=until,
     ).drop_nulls("weekly")
@@ -166,7 +168,7 @@ def shares(measure: str, view: View) -> Chart:
     what = measure.removesuffix("_total")
     note = "By month, among the parties that were observed. Hollow points are provisional."
     return Chart(
-        f"Each party's share of {what} in {name}",
+        f"Each party's share of {what} in {name}{view.on_platform}",
         note,
         rows,
         lines(rows, "month", "party", "percent", "1mo"),

@@ -1,6 +1,6 @@
 """The look that all charts share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from html import escape
 from itertools import cycle
@@ -86,6 +86,24 @@ def lines(rows: pl.DataFrame, time: str, series: str, value: str, every: str = "
             }
         )
     return traces
+
+
+def named_lines(rows: pl.DataFrame, time: str, names: Mapping[str, str], every: str = "1w") -> list[Trace]:
+    """A line for each of these columns that has a value."""
+    shown = {column: name for column, name in names.items() if rows[column].count()}
+    index = [time, *{"provisional"} & set(rows.columns)]
+    long = rows.select(*index, *shown).rename(shown).unpivot(index=index)
+    return lines(long, time, "variable", "value", every) if shown else []
+
+
+def numbered_lines(rows: pl.DataFrame, x: str, series: str, value: str) -> list[Trace]:
+    return [
+        {"x": own[x].to_list(), "y": own[value].round(3).to_list(), "name": plain(name), "mode": "lines+markers"}
+        | {"line": {"color": colour, "dash": dash}}
+        for ((name,), own), colour, dash in zip(
+            rows.group_by(series, maintain_order=True), cycle(COLOURS), cycle(DASHES)
+        )
+    ]
 
 
 def bars(names: Iterable[str], values: pl.Series, colours: str | list[str] = COLOURS[0]) -> list[Trace]:

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from db.vocabulary import REACTION_TYPES
-from web.charts.drawing import COLOURS, Chart, Charts, axes, lines
+from web.charts.drawing import COLOURS, Chart, Charts, axes, named_lines
 from web.state import BadRequest, View
 
 DEFAULT_WEEKS = 160
@@ -40,10 +40,13 @@ def the_party(view: View) -> dict[str, Any]:
 
 def _scope(view: View) -> dict[str, Any]:
     last = view.db.once(
-        "SELECT max(week) FROM party_weeks WHERE party_id = %(id)s AND posts > 0", id=view.state.party[0]
+        "SELECT max(week) FROM party_weeks WHERE party_id = %(id)s AND platform = %(platform)s AND posts > 0",
+        id=view.state.party[0],
+        platform=view.platform,
     ).item()
     return {
         "id": view.state.party[0],
+        "platform": view.platform,
         "since": view.state.since or (last or date.min + timedelta(weeks=999)) - timedelta(weeks=DEFAULT_WEEKS),
     }
 
@@ -52,13 +55,14 @@ def weekly(name: str, view: View) -> Chart:
     (title, note, columns), party = WEEKLY[name], the_party(view)
     rows = view.db.frame(
         f"""SELECT week, provisional, {", ".join(columns)} FROM party_weeks
-            WHERE party_id = %(id)s AND week >= %(since)s
+            WHERE party_id = %(id)s AND platform = %(platform)s AND week >= %(since)s
             AND coalesce({", ".join(f"{c}::float8" for c in columns)}) IS NOT NULL ORDER BY week""",
         **_scope(view),
     )
-    long = rows.rename(columns).unpivot(index=["week", "provisional"])
     layout = axes(height=300, from_zero=name != "followers", showlegend=len(columns) > 1, xaxis={"type": "date"})
-    return Chart(f"{title}: {party['short_name']}", note, rows, lines(long, "week", "variable", "value"), layout)
+    return Chart(
+        f"{title}: {party['short_name']}{view.on_platform}", note, rows, named_lines(rows, "week", columns), layout
+    )
 
 
 def reaction_mix(view: View) -> Chart:
@@ -66,7 +70,8 @@ def reaction_mix(view: View) -> Chart:
     rows = view.db.frame(
         f"""SELECT date_trunc('month', published_at)::date AS month,
            {", ".join(f"sum({n})::float8 AS {n}" for n in names)}
-            FROM posts WHERE party_id = %(id)s AND settled AND published_at >= %(since)s AND loves IS NOT NULL
+            FROM posts WHERE party_id = %(id)s AND platform = %(platform)s AND settled
+            AND published_at >= %(since)s AND loves IS NOT NULL
             GROUP BY 1 ORDER BY 1""",
         **_scope(view),
     )
@@ -88,16 +93,17 @@ def notable_posts(view: View) -> tuple[pl.DataFrame, pl.DataFrame]:
     posts = view.db.frame(
         """WITH own AS MATERIALIZED (
                SELECT post_id, reactions, date_trunc('month', published_at) AS month FROM posts
-               WHERE party_id = %(id)s AND settled AND published_at >= %(since)s AND reactions IS NOT NULL
+               WHERE party_id = %(id)s AND platform = %(platform)s AND settled
+            AND published_at >= %(since)s AND reactions IS NOT NULL
            ), usual AS (
                SELECT month, percentile_cont(0.5) WITHIN GROUP (ORDER BY reactions) AS median FROM own
                GROUP BY 1 HAVING count(*) >= %(least)s
            ), rated AS (SELECT post_id, reactions, reactions / nullif(median, 0) AS times FROM own LEFT
            JOIN usual USING (month))
-           SELECT party, party_id, published_at, text, url, p.reactions, comments, shares, times FROM (
+           SELECT platform, party, party_id, published_at, text, url, p.reactions, comments, shares, times FROM (
                (SELECT * FROM rated ORDER BY reactions DESC LIMIT 10) UNION (SELECT * FROM rated
                ORDER BY times DESC NULLS LAST LIMIT 10)
-           ) best JOIN posts p USING (post_id) WHERE party_id = %(id)s""",
+           ) best JOIN posts p USING (post_id) WHERE party_id = %(id)s AND platform = %(platform)s""",
         **_scope(view),
         least=LEAST_POSTS,
     )

@@ -1,4 +1,4 @@
-"""How parties use Facebook: section 2.2 of the paper, kept up to date."""
+"""How parties use a platform: section 2.2 of the paper, kept up to date."""
 
 from datetime import timedelta
 
@@ -23,25 +23,30 @@ def parties(view: View) -> pl.DataFrame:
                         (sum(reactions_total) / nullif(sum(posts_settled)
                         FILTER (WHERE reactions_total IS NOT NULL), 0))::float8 AS reactions_a_post,
                         max(followers) AS followers
-                 FROM party_weeks WHERE week >= %(since)s AND posts_estimated IS NOT NULL GROUP BY 1) w
+                 FROM party_weeks WHERE platform = %(platform)s AND week >= %(since)s
+                 AND posts_estimated IS NOT NULL GROUP BY 1) w
            JOIN parties USING (party_id) ORDER BY posts_a_day DESC, party_id""",
         since=view.since(DEFAULT_WEEKS),
+        platform=view.platform,
     ).with_columns(label=pl.format("{} ({})", "party", "country"))
 
 
 def _note(view: View) -> str:
-    return f"Since {view.since(DEFAULT_WEEKS)}, over the weeks that were observed."
+    return f"Since {view.since(DEFAULT_WEEKS)}{view.on_platform}, over the weeks that were observed."
 
 
 def over_time(view: View) -> Chart:
     rows = view.db.frame(
         """SELECT week, sum(posts)::bigint AS posts, bool_or(provisional) AS provisional FROM country_weeks
-           WHERE week >= %(since)s AND posts IS NOT NULL GROUP BY 1 ORDER BY 1""",
+           WHERE platform = %(platform)s AND week >= %(since)s AND posts IS NOT NULL GROUP BY 1 ORDER BY 1""",
         since=view.since(160),
+        platform=view.platform,
     )
     traces = lines(rows.with_columns(series=pl.lit("Posts")), "week", "series", "posts")
     note = "All the posts that we know of, so it also rises when more pages are observed."
-    return Chart("Posts a week", note, rows, traces, axes(height=280, from_zero=True, xaxis={"type": "date"}))
+    return Chart(
+        f"Posts a week{view.on_platform}", note, rows, traces, axes(height=280, from_zero=True, xaxis={"type": "date"})
+    )
 
 
 def by_country(view: View) -> Chart:
@@ -86,9 +91,10 @@ def by_age(view: View) -> Chart:
            count(*) AS readings,
                   100 * percentile_cont(0.5) WITHIN GROUP (ORDER BY r.reactions::float8 / p.reactions) AS percent
            FROM (SELECT platform, post_id, reactions FROM posts WHERE published_at >= %(since)s AND settled
-           AND reactions >= 10 LIMIT 3000) p
+           AND platform = %(platform)s AND reactions >= 10 LIMIT 3000) p
            JOIN readings r USING (platform, post_id) WHERE age_hours BETWEEN 0 AND 47.99 GROUP BY 1 ORDER BY 1""",
         ages=AGES,
+        platform=view.platform,
         since=view.since(1) - RECENT if view.state.since is None else view.state.since,
     )
     trace = {
@@ -103,7 +109,7 @@ def by_age(view: View) -> Chart:
     )
     empty = "This needs posts that were read both early and at 48 hours, as the collector does."
     return Chart(
-        "Reactions by a post's age",
+        f"Reactions by a post's age{view.on_platform}",
         note,
         rows,
         [trace],
@@ -137,9 +143,11 @@ def top_posts(view: View) -> pl.DataFrame:
     """Of the last four weeks with posts."""
     return view.db.frame(
         """SELECT party || ' (' || country || ')' AS party, party_id, published_at, text, url, reactions,
-           comments, shares FROM posts
-           WHERE settled AND reactions IS NOT NULL AND published_at >= %(since)s ORDER BY reactions DESC LIMIT 10""",
+           comments, shares, platform FROM posts
+           WHERE platform = %(platform)s AND settled
+           AND reactions IS NOT NULL AND published_at >= %(since)s ORDER BY reactions DESC LIMIT 10""",
         since=(view.db.last_post_week or view.db.as_of.date()) - timedelta(weeks=3),
+        platform=view.platform,
     )
 
 

@@ -1,0 +1,207 @@
+"""Files that describe races, and those of their candidates' readings, polls and past results."""
+
+import re
+from collections import defaultdict
+from datetime import date
+from pathlib import Path
+from typing import Any, Protocol
+
+import polars as pl
+
+from collector.facebook.addresses import page_address
+from collector.imports.fields import Fields, read_fields
+from collector.imports.small_tables import SMALL_TABLE, SmallTable, Spelling, read_small_table
+from collector.imports.values import read_counts, read_decimal
+from db.errors import InputError
+from db.shapes import CANDIDATE_FRAME, RACE_POLL_FRAME, RACE_READING_FRAME
+
+Row = dict[str, Any]
+MOST_READINGS = 5_000_000
+_WHO = {"race": ["race", "contest"], "candidate": ["candidate", "name"]}
+RACES = _WHO | {
+    **{name: [name] for name in ("party", "incumbency", "incumbent", "pvi")},
+    "district": ["district", "state"],
+    "facebook": ["facebook", "page", "handle", "facebook_url"],
+    "election_date": ["election_date", "election_day", "election"],
+    "result": ["result", "vote_share", "votes"],
+}
+READINGS = _WHO | {
+    "date": ["date", "read_at", "time", "week", "day"],
+    "fans": ["fans", "likes", "page_likes", "fan_count", "followers"],
+    "talking_about": ["talking_about", "talking_about_this", "talking_about_count", "ptat", "engaged"],
+}
+POLLS = _WHO | {"date": ["date", "end_date"], "share": ["share", "pct", "percent"]}
+PAST = {
+    **{name: [name] for name in ("year", "office", "party", "candidate")},
+    "district": ["district", "state"],
+    "votes": ["votes", "vote", "share", "vote_share", "percent"],
+}
+YES, NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0", "")
+
+
+class Past(Protocol):
+    def pvi(self, district: str, parties: tuple[str, str], year: int) -> float: ...
+
+    def incumbency(self, district: str, parties: tuple[str, str], year: int, incumbent: str) -> float: ...
+
+
+def read_races(path: Path, spelling: Spelling, past: Past | None) -> pl.DataFrame:
+    """Two candidates a race, each with the PVI and incumbency as they work for that candidate.
+
+    A candidate may have many rows, as in a file of readings, if they agree. `past` fills what the file leaves blank.
+    """
+    table = read_small_table(path, [RACES], spelling)
+    races: dict[str, dict[str, Row]] = defaultdict(dict)
+    for row in table.rows(RACES, ["race", "candidate"], dates=["election_date"], names=["race", "candidate"]):
+        with table.at(row):
+            if not (row["race"] and row["candidate"]):
+                raise ValueError("a row needs its race and its candidate")
+            first = races[row["race"].lower()].setdefault(row["candidate"].lower(), row)
+            for name in RACES.keys() - _WHO.keys():
+                if row[name] is not None and first[name] not in (None, row[name]):
+                    raise ValueError(f"{row['candidate']} has another {name} in an earlier row")
+                first[name] = first[name] or row[name]
+    candidates = [row for pair in races.values() for row in _describe(table, list(pair.values()), past)]
+    return pl.DataFrame([{name: row[name] for name in CANDIDATE_FRAME} for row in candidates], CANDIDATE_FRAME)
+
+
+def _describe(table: SmallTable, pair: list[Row], past: Past | None) -> list[Row]:
+    with table.at(pair[-1]):
+        if len(pair) != 2:
+            raise ValueError(f"the race {pair[0]['race']} needs two candidates, and has {len(pair)}")
+        # R2 depends on whose vote is scored, so with parties it is the same party's in every race.
+        pair.sort(key=lambda row: (row["party"] or "").lower())
+        day = _shared(pair, "election_date")
+        pvi = _for_first([_read_pvi(row, other) for row, other in (pair, pair[::-1])], "pvi")
+        incumbency = _for_first([_signed(row["incumbency"], 50, "incumbency") for row in pair], "incumbency")
+        sitting = [row for row in pair if _is_yes(row["incumbent"])]
+        if past and (pvi is None or (incumbency is None and sitting)):
+            pvi, incumbency = _from_past(past, pair, day, pvi, incumbency, sitting)
+        if pvi is None or (incumbency is None and sitting):
+            lacking = "pvi" if pvi is None else "incumbency"
+            raise ValueError(f"the race {pair[0]['race']} has no {lacking}; give one, be it 0, or pass --past FILE")
+        results = _two_party([row["result"] for row in pair])
+        return [
+            {
+                "race": pair[0]["race"],
+                "candidate": row["candidate"],
+                "is_first": sign > 0,
+                "election_date": day,
+                "facebook": row["facebook"] and page_address(row["facebook"]),
+                "pvi": sign * pvi + 0.0,
+                "incumbency": sign * (incumbency or 0) + 0.0,
+                "result": result,
+            }
+            for row, sign, result in zip(pair, (1, -1), results, strict=True)
+        ]
+
+
+def _from_past(
+    past: Past, pair: list[Row], day: date | None, pvi: float | None, incumbency: float | None, sitting: list[Row]
+) -> tuple[float, float | None]:
+    district, (first, second) = _shared(pair, "district"), ((row["party"] or "").lower() for row in pair)
+    if not (district and day and first and second) or len(sitting) > 1:
+        raise ValueError("--past needs the race's district and election_date, both parties, and one incumbent at most")
+    if incumbency is None and sitting:
+        sign = 1 if sitting[0] is pair[0] else -1
+        parties = (first, second) if sign > 0 else (second, first)
+        incumbency = sign * past.incumbency(district.lower(), parties, day.year, sitting[0]["candidate"].lower())
+    return past.pvi(district.lower(), (first, second), day.year) if pvi is None else pvi, incumbency
+
+
+def _shared(pair: list[Row], name: str) -> Any:
+    if len(values := {row[name] for row in pair} - {None}) > 1:
+        raise ValueError(f"the two candidates differ in {name}")
+    return next(iter(values), None)
+
+
+def _for_first(values: list[float | None], name: str) -> float | None:
+    """One candidate's figure is enough. The other's may be blank, 0 or its opposite."""
+    first, second = values
+    if first and second and abs(first + second) > 1e-9:
+        raise ValueError(f"both candidates have a {name}; give it for one of them, positive if it works for that one")
+    return first if first or second is None else -second
+
+
+def _read_pvi(row: Row, other: Row) -> float | None:
+    text = (row["pvi"] or "").lower().replace(" ", "")
+    if lean := re.fullmatch(r"([a-z]+)\+([\d.,]+)", text):
+        favoured = [(own["party"] or "").lower().startswith(lean[1]) for own in (row, other)]
+        if sum(favoured) != 1:
+            raise ValueError(f"a pvi of {row['pvi']} needs a column party that says whom it favours")
+        return _signed(lean[2] if favoured[0] else f"-{lean[2]}", 100, "pvi")
+    return 0.0 if text == "even" else _signed(row["pvi"], 100, "pvi")
+
+
+def _signed(text: str | None, limit: float, name: str) -> float | None:
+    return read_decimal(text and text.replace("\u2212", "-"), -limit, limit, name)
+
+
+def _is_yes(text: str | None) -> bool:
+    if (word := (text or "").lower().removesuffix(".0")) not in (*YES, *NO):
+        raise ValueError(f"incumbent is {text!r}; write yes or no")
+    return word in YES
+
+
+def _two_party(cells: list[str | None]) -> list[float | None]:
+    """From percents or votes. A single figure is already a percent of the two-party vote."""
+    if all(cells):
+        first, second = _votes(pl.Series(cells))
+        if None in (first, second) or not first + second:
+            raise ValueError("give the result as votes, or as percents")
+        return [100 * first / (first + second), 100 * second / (first + second)]
+    if (one := read_decimal(cells[0] or cells[1], 1, 100, "the only result")) is None:
+        return [None, None]
+    return [one, 100 - one] if cells[0] else [100 - one, one]
+
+
+def _votes(cells: pl.Series) -> pl.Series:
+    """Percents if all can be, since 48.125 is likelier than 48,125 votes beside 51.875; else counts."""
+    percents = cells.str.strip_chars("% ").str.replace(",", ".").cast(float, strict=False)
+    return percents if percents.is_between(0, 100).fill_null(False).all() else read_counts(cells)["value"].cast(float)
+
+
+def read_readings(path: Path, spelling: Spelling, candidates: pl.DataFrame) -> pl.DataFrame:
+    parts = [
+        _whose(fields, candidates)
+        .with_columns(fields.counts("fans"), fields.counts("talking_about"), read_at=fields.times("date"))
+        .with_columns(fans_are=pl.lit("followers" if "follow" in fields.columns["fans"].lower() else "likes"))
+        for fields in read_fields(
+            path, READINGS, ["candidate", "date", "fans", "talking_about"], spelling, MOST_READINGS
+        )
+    ]
+    readings = pl.concat(parts).select(list(RACE_READING_FRAME)).unique(maintain_order=True)
+    if (twice := readings.filter(pl.struct("race", "candidate", "read_at").is_duplicated())).height:
+        name, time = twice["candidate"][0], twice["read_at"][0]
+        raise InputError(f"{path} has two different readings of {name} for {time:%Y-%m-%d %H:%M}. Keep one.")
+    return readings
+
+
+def read_polls(path: Path, spelling: Spelling, candidates: pl.DataFrame) -> pl.DataFrame:
+    parts = [
+        _whose(fields, candidates).with_columns(fields.times("date").dt.date(), fields.numbers("share", 0, 100))
+        for fields in read_fields(path, POLLS, ["candidate", "date", "share"], spelling, SMALL_TABLE)
+    ]
+    return pl.concat(parts).select(list(RACE_POLL_FRAME)).drop_nulls("share")
+
+
+def read_past(path: Path, spelling: Spelling) -> pl.DataFrame:
+    parts = []
+    for fields in read_fields(path, PAST, ["year", "district", "office", "party", "votes"], spelling, SMALL_TABLE):
+        texts = (fields.text(name).str.to_lowercase() for name in ("district", "office", "party", "candidate"))
+        rows = pl.DataFrame([fields.numbers("year", 1780, 2200).cast(int), *texts, fields.value("votes")])
+        rows = rows.with_columns(pl.col("votes").map_batches(_votes, pl.Float64).over("year", "district", "office"))
+        fields.refuse("votes", rows["votes"].is_null(), "give votes, or percents, for all rows of one election")
+        parts.append(rows)
+    return pl.concat(parts)
+
+
+def _whose(fields: Fields, candidates: pl.DataFrame) -> pl.DataFrame:
+    """Each row's race and candidate, as the races spell them. The race may be left out if the name tells it."""
+    keys = [name for name in _WHO if name in fields]
+    known = candidates.select(*_WHO, *(pl.col(name).str.to_lowercase().alias(f"{name}_key") for name in keys))
+    known = known.filter(pl.struct("^.*_key$").is_unique())
+    rows = pl.DataFrame({f"{n}_key": fields.text(n).str.replace_all(r"\s+", " ").str.to_lowercase() for n in keys})
+    rows = rows.join(known, on=rows.columns, how="left", maintain_order="left")
+    fields.refuse("candidate", rows["race"].is_null(), "no race has that candidate, so check it against the races")
+    return rows.select(*_WHO)

@@ -1,0 +1,1 @@
+"""Bluesky and Mastodon, through their open APIs."""

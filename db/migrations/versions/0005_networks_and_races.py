@@ -1,0 +1,14 @@
+"""Reposts, hashtags, repost networks and races."""
+
+from pathlib import Path
+
+from alembic import op
+
+from db.connection import run
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    run(op.get_bind(), Path(__file__).with_suffix(".sql").read_text())

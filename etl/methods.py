@@ -1,0 +1,16 @@
+"""The further methods' part of an ETL run. One that is not set up costs a query, and no import."""
+
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from db.connection import run
+from etl.races.stored import update_races
+
+
+def update_methods(conn: Connection, now: datetime, run_id: int, *, full: bool) -> None:
+    update_races(conn, now, run_id)
+    if run(conn, "SELECT EXISTS (SELECT FROM core.networks WHERE definition IS NOT NULL)").scalar():
+        from etl.network.stored import update_networks
+
+        update_networks(conn, now, full=full)
