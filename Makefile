@@ -1,9 +1,12 @@
 BIN := .venv/bin
 
-.PHONY: setup run demo test lint bench
+.PHONY: setup setup-text run demo test lint bench
 
 setup:
 	@scripts/setup.sh
+
+setup-text: setup
+	@scripts/setup.sh text
 
 run: setup
 	$(BIN)/barometer run
@@ -11,15 +14,15 @@ run: setup
 demo: setup
 	$(BIN)/barometer demo
 
-test: setup
-	$(BIN)/pytest
+test: setup-text
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-lint: setup
+lint: setup-text
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: setup
+bench: setup-text
 	@scripts/setup.sh bench
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -1,7 +1,10 @@
 name: barometer
 
 x-barometer: &barometer
-  build: .
+  build:
+    context: .
+    args:
+      EXTRAS: ${BAROMETER_EXTRAS:-}
   init: true
   restart: unless-stopped
   stop_grace_period: 90s

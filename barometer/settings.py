@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from platformdirs import user_data_path
+from platformdirs import user_cache_path, user_data_path
 from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from db.errors import InputError
-from db.vocabulary import DEFAULT_POSITION_SET, PLATFORMS, POSITION_SETS
+from db.vocabulary import DEFAULT_POSITION_SET, DIMENSIONS, PLATFORMS, POSITION_SETS
+from etl.text.source import DEFAULT_ENCODER
 
 POLITE_SECONDS = 5.0
 OWN_SERVER = "https://{server}"
@@ -47,8 +48,17 @@ def platform_names(text: str | list[str]) -> list[str]:
     return names
 
 
+def named_classifiers(pairs: list[str]) -> dict[str, str]:
+    named = {dimension.strip().lower(): name.strip() for dimension, _, name in (p.partition("=") for p in pairs)}
+    if not set(named) <= set(DIMENSIONS) or not all(named.values()):
+        raise ValueError(f"write DIMENSION=MODEL:LABEL, where the dimension is one of {', '.join(DIMENSIONS)}")
+    return named
+
+
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="BAROMETER_", env_file=".env", env_ignore_empty=True, extra="ignore")
+    model_config = SettingsConfigDict(
+        env_prefix="BAROMETER_", env_file=".env", env_ignore_empty=True, extra="ignore", protected_namespaces=()
+    )
 
     home: Path = Field(default_factory=_default_home)
     database_url: SecretStr | None = None
@@ -71,6 +81,14 @@ class Settings(BaseSettings):
     mastodon_tokens: SecretStr | None = None
     parlgov_url: WebAddress = "https://parlgov.org/data/parlgov-development_csv-utf-8"
     stand_in_clock: bool = False
+
+    news_url: WebAddress | None = None
+    news_seconds_per_request: float = Field(2.0, ge=0, le=3600)
+
+    encoder: str = DEFAULT_ENCODER
+    model_cache: Path = Field(default_factory=lambda: user_cache_path("barometer"))
+    opinion_model: Path | None = None
+    opinion_classifiers: Annotated[dict[str, str], NoDecode] = {}
 
     browser: Path | None = None
     browser_sandbox: bool = True
@@ -128,6 +146,11 @@ class Settings(BaseSettings):
         pairs = self.mastodon_tokens.get_secret_value().split(",") if self.mastodon_tokens else []
         return {name.strip().lower(): token for name, _, token in (p.partition("=") for p in pairs)}.get(server) or None
 
+    @field_validator("opinion_classifiers", mode="before")
+    @classmethod
+    def _by_dimension(cls, value: str | dict[str, str]) -> dict[str, str]:
+        return value if isinstance(value, dict) else named_classifiers(value.split(","))
+
     @field_validator("position_set")
     @classmethod
     def _known_set(cls, name: str) -> str:
@@ -137,6 +160,10 @@ class Settings(BaseSettings):
 
     @model_validator(mode="after")
     def _only_for_a_stand_in(self) -> Self:
+        if self.news_url and not is_loopback(self.news_url):
+            raise ValueError("BAROMETER_NEWS_URL can only name a stand-in on loopback")
+        if not self.news_url and self.news_seconds_per_request < 1:
+            raise ValueError("BAROMETER_NEWS_SECONDS_PER_REQUEST must be 1 or more")
         if not is_loopback(self.facebook_url):
             if self.facebook_seconds_per_load < POLITE_SECONDS:
                 raise ValueError(f"BAROMETER_FACEBOOK_SECONDS_PER_LOAD must be {POLITE_SECONDS:g} or more")

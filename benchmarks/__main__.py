@@ -7,23 +7,16 @@ from pathlib import Path
 from barometer.output import print_table, say
 
 SUITES = [
-    "etl_speed",
-    "catch_rate",
-    "reread_timing",
-    "faults",
-    "collector_cost",
-    "backups",
-    "import_export",
-    "accuracy",
-    "fit_speed",
-    "site_speed",
+    *("scale", "etl_speed", "site_load", "fit_speed", "accuracy"),
+    *("catch_rate", "reread_timing", "faults", "collector_cost"),
+    *("methods_speed", "text_speed", "opinion_accuracy", "news_accuracy"),
 ]
 
 results = []
 for suite in sys.argv[1:] or SUITES:
     say(f"Running {suite}")
     for result in import_module(f"benchmarks.{suite}").measure():
-        say(f"  {result.name}: {result.value}")
+        say(f"  {result.name}: {result.value} {result.size or ''}")
         results.append(asdict(result))
 print_table(list(results[0]) if results else [], [list(result.values()) for result in results])
 (Path(__file__).parent / "results.json").write_text(json.dumps(results, indent=2) + "\n")

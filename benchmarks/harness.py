@@ -27,9 +27,12 @@ COMPARISONS = {">=": operator.ge, "<=": operator.le, "<": operator.lt, "=": oper
 @dataclass
 class Result:
     name: str
-    value: float
+    value: float  # seconds, unless the name says otherwise
     target: str | None = None  # such as ">= 4"
     met: bool | None = None
+    size: str | None = None
+    peak_mb: int | None = None
+    ratio: float | None = None  # the baseline's time over ours
 
     def __post_init__(self) -> None:
         if self.target:
@@ -48,6 +51,10 @@ class Usage:
     def peak(self) -> float:
         return max(self.megabytes)
 
+    def result(self, name: str, size: str, baseline: float | None = None) -> Result:
+        ratio = baseline and round(baseline / self.seconds, 2)
+        return Result(name, self.seconds, size=size, peak_mb=round(self.peak), ratio=ratio)
+
 
 @contextmanager
 def scratch_service(clock: Clock | None = None, **settings: object) -> Iterator[Service]:
@@ -61,12 +68,18 @@ def scratch_service(clock: Clock | None = None, **settings: object) -> Iterator[
 
 def environment(service: Service, **settings: object) -> dict[str, str]:
     """For a command that is to use this database, and none of the developer's settings."""
-    values = {"home": service.settings.home, "database_url": service.url.render_as_string(), **settings}
+    return environment_in(service.settings.home, database_url=service.url.render_as_string(), **settings)
+
+
+def environment_in(home: Path, **settings: object) -> dict[str, str]:
+    values = {"home": home, **settings}
     inherited = {name: value for name, value in os.environ.items() if "BAROMETER_" not in name or "BROWSER" in name}
     return inherited | {"PYTHONPATH": str(ROOT)} | {f"BAROMETER_{k.upper()}": str(v) for k, v in values.items()}
 
 
-def run_measured(command: list[object], env: dict[str, str], sample_every: float = 0.1) -> Usage:
+def run_measured(
+    command: list[object], env: dict[str, str], sample_every: float = 0.1, fine: tuple[int, ...] = (0,)
+) -> Usage:
     cpu, megabytes = {}, []
     with TemporaryFile() as output:
         started = time.perf_counter()
@@ -87,7 +100,7 @@ def run_measured(command: list[object], env: dict[str, str], sample_every: float
             with suppress(subprocess.TimeoutExpired):
                 process.wait(sample_every)
         seconds = time.perf_counter() - started
-        if process.returncode:
+        if process.returncode not in fine:
             output.seek(0)
             raise RuntimeError(output.read().decode()[-3000:])
     return Usage(seconds, sum(cpu.values()), megabytes)

@@ -20,6 +20,10 @@ class FetchError(Exception):
     """No usable reply came. Trying again may help."""
 
 
+class TooLarge(FetchError):
+    """The reply is past its limit."""
+
+
 class Paused(BarometerError):
     def __init__(self, platform: str, until: datetime, reason: str) -> None:
         super().__init__(

@@ -47,6 +47,8 @@ def forget_people(conn: Connection) -> None:
     run(
         conn,
         """DELETE FROM core.reposts; DELETE FROM core.tag_posts;
+           DELETE FROM core.news_visits; DELETE FROM core.news_days; DELETE FROM core.news_articles;
+           DELETE FROM results.news_steps; DELETE FROM results.news_topics; DELETE FROM results.news_regressions;
            DELETE FROM core.networks WHERE definition ->> 'elite' IS NOT NULL;
            UPDATE core.posts SET reposters_read_at = NULL WHERE reposters_read_at IS NOT NULL;
            UPDATE core.pages SET account = NULL; DELETE FROM core.state WHERE key = %(key)s""",

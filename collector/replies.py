@@ -4,7 +4,7 @@ import time
 
 import httpx
 
-from collector.fetching import LARGEST_REPLY, FetchError
+from collector.fetching import LARGEST_REPLY, FetchError, TooLarge
 
 LONGEST_REPLY_SECONDS = 120
 USER_AGENT = "PoliticalBarometer/0.1 (research on public posts and news)"
@@ -19,7 +19,7 @@ def read_body(reply: httpx.Response, limit: int = LARGEST_REPLY) -> bytes:
     for chunk in reply.iter_bytes():
         body += chunk
         if len(body) > limit:
-            raise FetchError(f"the reply is larger than {limit >> 20} MB")
+            raise TooLarge(f"the reply is larger than {limit >> 20} MB")
         if time.monotonic() > deadline:
             raise FetchError(f"the reply takes over {LONGEST_REPLY_SECONDS} seconds")
     return bytes(body)

@@ -14,6 +14,7 @@ from db.errors import BarometerError, InputError
 ROLE = "barometer_analyst"
 LOGIN = "barometer_reader"
 FETCH_ROWS = 10_000
+WRITING_FUNCTIONS = ("set_config", "lo_create", "lo_creat", "lo_from_bytea", "pg_logical_emit_message")
 
 
 def grant_views(conn: Connection) -> None:
@@ -41,6 +42,28 @@ def grant_views(conn: Connection) -> None:
         f"""GRANT USAGE ON SCHEMA analytics TO {ROLE};
             GRANT SELECT ON ALL TABLES IN SCHEMA analytics TO {ROLE}""",
     )
+    _close_side_doors(conn)
+
+
+def _close_side_doors(conn: Connection) -> None:
+    """Everybody may make temporary tables and large objects, and set_config lets a query shed its role.
+
+    Only a superuser can take the functions away. BI tools need set_config, and their login has no role to go back to.
+    """
+    run(
+        conn,
+        f"""DO $$ DECLARE routine regprocedure; BEGIN
+                EXECUTE format('REVOKE TEMPORARY ON DATABASE %I FROM PUBLIC', current_database());
+                IF current_setting('is_superuser')::boolean THEN
+                    FOR routine IN SELECT oid FROM pg_proc WHERE proname IN {WRITING_FUNCTIONS} LOOP
+                        EXECUTE format('REVOKE EXECUTE ON FUNCTION %s FROM PUBLIC', routine);
+                    END LOOP;
+                    EXECUTE format('GRANT EXECUTE ON FUNCTION set_config TO %s',
+                                   (SELECT datdba::regrole FROM pg_database WHERE datname = current_database()));
+                    IF to_regrole('{LOGIN}') IS NOT NULL THEN GRANT EXECUTE ON FUNCTION set_config TO {LOGIN}; END IF;
+                END IF;
+            END $$""",
+    )
 
 
 def create_login(conn: Connection, password: str) -> None:
@@ -51,6 +74,7 @@ def create_login(conn: Connection, password: str) -> None:
     run(conn, f"ALTER ROLE {LOGIN} PASSWORD %(digest)s", digest=digest)
     for setting in ("search_path = analytics", "default_transaction_read_only = on", "timezone = 'UTC'", "jit = off"):
         run(conn, f"ALTER ROLE {LOGIN} SET {setting}")
+    _close_side_doors(conn)
 
 
 @contextmanager
@@ -70,7 +94,7 @@ def ask(engine: Engine, query: str) -> Iterator[tuple[list[str], Iterator[tuple[
     with as_analyst(engine) as conn:
         try:
             # OPEN takes exactly one query, so nothing can follow it and shed the role.
-            run(conn, "SELECT set_config('barometer.query', %(query)s, true)", query=query)
+            run(conn, "SET LOCAL barometer.query = %(query)s", query=query)
             run(
                 conn,
                 """DO $$ DECLARE answer refcursor := 'answer';

@@ -27,3 +27,8 @@ def touch_history(conn: Connection, party_ids: Sequence[int]) -> None:
         "INSERT INTO core.touched SELECT DISTINCT unnest(%(ids)s::integer[]), date '0001-01-01'",
         ids=list(party_ids),
     )
+
+
+def touch_hashtags(conn: Connection, since: datetime) -> None:
+    """Posts under a hashtag are no party's, so their mark is that of party 0."""
+    run(conn, "INSERT INTO core.touched VALUES (0, date_trunc('week', %(since)s))", since=since)

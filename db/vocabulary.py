@@ -30,6 +30,8 @@ FEATURES = (
 SUMS = ("posts", *(f"{count}_total" for count in ENGAGEMENT))
 TARGETS = ("ideology", "polarization")
 DIMENSIONS = ("polarity", "offensiveness", "bias", "figurativeness")  # of the opinion descriptor
+OPINION_STATISTICS = ("mean", "median", "trimmed_mean")
+OPINION_BINS = 10
 
 # The sources of each position set, best first. A party takes all its positions from one source.
 POSITION_SETS = {"extended": ("user", "parlgov", "ches"), "parlgov": ("parlgov",)}

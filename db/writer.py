@@ -64,7 +64,12 @@ def store_posts(conn: Connection, batch_id: int, batch: Batch, posts: pl.DataFra
     )
     new = rows.join(earlier, on="post_id", how="anti")
     write_frame(conn, "core.posts", new)
-    _update_posts(conn, rows.join(earlier, on="post_id", how="semi"), fetched=batch.route != "file")
+    known = rows.join(earlier, on="post_id", how="semi")
+    # A fetch that is read again from its evidence may have been overtaken since.
+    overtaken = earlier.filter(pl.col("read_at") > batch.started_at)
+    fetched_at = None if batch.route == "file" else batch.started_at
+    _update_posts(conn, known.join(overtaken, on="post_id", how="anti"), fetched_at)
+    _update_posts(conn, known.join(overtaken, on="post_id", how="semi"), None)
     _touch(conn, readings)
     return new.height
 
@@ -190,7 +195,7 @@ def retire_batch(conn: Connection, batch_id: int, reason: str) -> None:
             platform=platform,
             ids=chunk.join(remaining, on="post_id", how="anti")["post_id"].to_list(),
         )
-        _update_posts(conn, choose_counts(remaining).with_columns(platform=pl.lit(platform)), fetched=False)
+        _update_posts(conn, choose_counts(remaining).with_columns(platform=pl.lit(platform)), None)
         _touch(conn, remaining)
     touch_pages(conn, [(page_id, since) for page_id, since in brought])
 
@@ -219,21 +224,22 @@ def _live_readings(conn: Connection, platform: str, post_ids: pl.Series) -> pl.D
     )
 
 
-def _update_posts(conn: Connection, rows: pl.DataFrame, *, fetched: bool) -> None:
-    """What we fetched replaces a post's content, and proves that it exists. A file only fills blanks."""
+def _update_posts(conn: Connection, rows: pl.DataFrame, fetched_at: datetime | None) -> None:
+    """What we fetched replaces a post's content, and proves that it existed then. A file only fills blanks."""
     if rows.is_empty():
         return
-    changes = ["deleted_at = NULL"] if fetched else []
+    changes = ["deleted_at = CASE WHEN deleted_at > %(fetched_at)s THEN deleted_at END"] if fetched_at else []
     for name in rows.drop("platform", "post_id", "page_id", strict=False).columns:
         value = f"s.{name}"
         if name in CONTENT:
-            value = f"coalesce(s.{name}, p.{name})" if fetched else f"coalesce(p.{name}, s.{name})"
+            value = f"coalesce(s.{name}, p.{name})" if fetched_at else f"coalesce(p.{name}, s.{name})"
         changes.append(f"{name} = {value}")
     stage(conn, "core.posts", rows)
     run(
         conn,
         f"""UPDATE core.posts p SET {", ".join(changes)} FROM staged s
             WHERE (p.post_id, p.platform) = (s.post_id, s.platform)""",
+        fetched_at=fetched_at,
     )
 
 

@@ -1,7 +1,7 @@
 """A party's features for the window [end - days, end)."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
 
@@ -13,6 +13,9 @@ from etl.coverage import DAY_SECONDS, daily_coverage
 
 WINDOW = ["party_id", "end"]
 HALF = 0.5
+# Stored with each party-week, beside its totals. From these, any longer window has its SUMMABLE features.
+CARRIED = ("covered", "watched", "missed", "posts_watched", *(f"{count}_known" for count in ENGAGEMENT))
+SUMMABLE = {*SUMS, *(f"{count}_mean" for count in ENGAGEMENT), "followers", "page_likes"}
 
 
 @dataclass
@@ -21,6 +24,8 @@ class Observations:
     spans: pl.DataFrame
     audience: pl.DataFrame  # followers and page likes, by party and window's end
     now: datetime
+    # For a party, the weeks from `day` to `until` that were not loaded, with their sums.
+    skipped: pl.DataFrame = field(default_factory=pl.DataFrame)
 
     @cached_property
     def dated_posts(self) -> pl.DataFrame:
@@ -48,13 +53,26 @@ class Observations:
     def running_totals(self) -> pl.DataFrame:
         """With these, a year's window costs no more than a week's."""
         days = self.days.with_columns(posts_watched=pl.col("posts") * (pl.col("watched") > 0))
-        return days.select("party_id", "day", pl.exclude("party_id", "day", "^.*_unknown$").cum_sum().over("party_id"))
+        days = days.drop("^.*_unknown$")
+        if self.skipped.height:
+            bounds = self.skipped.select("party_id", "until", since="day")
+            is_skipped = pl.col("day").is_between("since", "until", closed="left").fill_null(False)
+            days = days.join(bounds, on="party_id", how="left").filter(~is_skipped).drop("since", "until")
+            days = (
+                pl.concat([days, self.skipped.drop("until")], how="diagonal_relaxed")
+                .fill_null(0)
+                .sort("party_id", "day")
+            )
+        return days.with_columns(pl.exclude("party_id", "day").cum_sum().over("party_id"))
 
 
 def window_features(
-    seen: Observations, windows: pl.DataFrame, days: int, wanted: Collection[str] = FEATURES
+    seen: Observations, windows: pl.DataFrame, days: int, wanted: Collection[str] = FEATURES, also: Collection[str] = ()
 ) -> pl.DataFrame:
-    """A row for each party and end in `windows`. Unknown is NULL; a watched window without posts has zeros."""
+    """A row for each party and end in `windows`. Unknown is NULL; a watched window without posts has zeros.
+
+    `also` names sums of CARRIED to add.
+    """
     calendar = windows.lazy().select(WINDOW).join(pl.LazyFrame({"back": range(days)}), how="cross")
     calendar = calendar.with_columns(day=pl.col("end") - pl.duration(days=pl.col("back") + 1))
     daily = calendar.join(seen.days.lazy(), on=["party_id", "day"])
@@ -78,7 +96,7 @@ def window_features(
         for name in {f"{count}_daily_median", f"{count}_weekly_median"} & set(wanted):
             features[name] = pl.when(is_known).then(name)
     # Time makes up for outages only: what an overflow hides has been estimated from the rate around it.
-    estimate = pl.max_horizontal(posts_seen, (pl.col("posts_watched") + pl.col("missed")) / pl.col("watched"))
+    estimate = pl.max_horizontal(posts_seen, (pl.col("posts_watched") + pl.col("missed")) / pl.col("share_watched"))
     estimate = pl.when(pl.col("coverage") >= HALF).then(estimate)
     scale = pl.when(posts_seen > 0).then(estimate / posts_seen).otherwise(estimate * 0)
     estimated = {f"{name}_estimated": estimate if name == "posts" else features[name] * scale for name in SUMS}
@@ -90,6 +108,7 @@ def window_features(
         pl.when(was_observed).then("posts_settled").alias("posts_settled"),
         *(features.get(name, pl.col(name)).alias(name) for name in FEATURES if name in wanted or name == "posts"),
         *(value.alias(name) for name, value in estimated.items()),
+        *also,
     ).collect()
 
 
@@ -118,7 +137,7 @@ def _sums(running: pl.DataFrame, windows: pl.DataFrame, days: int) -> pl.LazyFra
 
     sums = ends.hstack(before(pl.col("end")) - before(pl.col("end") - timedelta(days=days)))
     return sums.lazy().with_columns(
-        coverage=(pl.col("covered") / days).round(9), watched=(pl.col("watched") / days).round(9)
+        coverage=(pl.col("covered") / days).round(9), share_watched=(pl.col("watched") / days).round(9)
     )
 
 

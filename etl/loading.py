@@ -9,12 +9,12 @@ from sqlalchemy import Connection
 
 from db.frames import TIME, read_frame
 from db.vocabulary import ENGAGEMENT
-from etl.features import Observations
+from etl.features import CARRIED, Observations
 
 MODELLED = "facebook"  # the models were fitted on it, so they run on no other platform
 GAP_MARGIN = timedelta(days=2)  # an overflow gap, and the hours that its rate is taken from
 
-# Each party's counted pages, with the stretch of time that its windows need.
+# Each party's counted pages, with each stretch of time that its windows need.
 PAGES = """
 SELECT page_id, party_id, covered, valid, tstzrange(since, until) AS needed
 FROM core.counted_pages
@@ -64,19 +64,71 @@ GROUP BY party_id, last
 """
 
 
+STORED_WEEKS = f"""
+SELECT party_id, min(week) AS day, max(week) + 7 AS until, sum(posts) AS posts, sum(posts_settled) AS posts_settled,
+       {", ".join(f"sum({name}) AS {name}" for name in CARRIED)},
+       {", ".join(f"sum({count}_total) AS {count}" for count in ENGAGEMENT)}
+FROM unnest(%(countries)s::text[], %(since)s::date[], %(until)s::date[]) s (country, since, until)
+JOIN results.party_weeks w ON w.country = s.country AND week >= since AND week < s.until
+WHERE platform = %(platform)s GROUP BY party_id
+"""
+_PARTY = {"party_id": pl.Int32}
+SKIPPED = (
+    _PARTY
+    | {"day": pl.Date, "until": pl.Date}
+    | dict.fromkeys(["posts", "posts_settled", *ENGAGEMENT, *CARRIED], pl.Int64)
+    | dict.fromkeys(["covered", "watched", "missed"], pl.Float64)
+)
+
+
+def load_stored_weeks(conn: Connection, windows: pl.DataFrame, short: int, long: int) -> pl.DataFrame:
+    """The sums of the published weeks that lie in every window of `long` days, and in none of `short` days."""
+    end = pl.col("end")
+    bounds = windows.group_by("country").agg(
+        since=(end.max() - timedelta(days=long - 6)).dt.truncate("1w"),
+        until=(end.min() - timedelta(days=short)).dt.truncate("1w"),
+    )
+    bounds = bounds.filter(pl.col("until") - pl.col("since") > 2 * GAP_MARGIN)
+    return read_frame(
+        conn,
+        STORED_WEEKS,
+        SKIPPED,
+        platform=MODELLED,
+        countries=bounds["country"].to_list(),
+        since=bounds["since"].to_list(),
+        until=bounds["until"].to_list(),
+    )
+
+
 def load_observations(
-    conn: Connection, windows: pl.DataFrame, days: int, now: datetime, platform: str = MODELLED
+    conn: Connection,
+    windows: pl.DataFrame,
+    days: int,
+    now: datetime,
+    platform: str = MODELLED,
+    skipped: pl.DataFrame | None = None,
 ) -> Observations:
-    """All that windows of up to `days` need."""
-    end = pl.col("end").cast(TIME)
-    needed = windows.group_by("party_id").agg(
+    """All that windows of up to `days` need, but for the weeks whose sums are in `skipped`."""
+    end, skipped = pl.col("end").cast(TIME), pl.DataFrame(schema=SKIPPED) if skipped is None else skipped
+    whole = windows.group_by("party_id").agg(
         since=end.min() - timedelta(days=days) - GAP_MARGIN, until=end.max() + GAP_MARGIN
+    )
+    holes = skipped.select(
+        "party_id", opens=pl.col("day").cast(TIME) + GAP_MARGIN, closes=pl.col("until").cast(TIME) - GAP_MARGIN
+    )
+    around = whole.join(holes, on="party_id")
+    needed = pl.concat(
+        [
+            whole.join(holes, on="party_id", how="anti"),
+            around.select("party_id", "since", until="opens"),
+            around.select("party_id", since="closes", until="until"),
+        ]
     )
     scope = {
         "platform": platform,
         "parties": needed["party_id"].to_list(),
-        "since": needed["since"].to_list(),
-        "until": needed["until"].to_list(),
+        "since": needed["since"].cast(pl.String).to_list(),
+        "until": needed["until"].cast(pl.String).to_list(),
     }
     posts = read_frame(
         conn,
@@ -100,10 +152,9 @@ def load_observations(
         ends=asked["end"].cast(pl.String).to_list(),
     )
     posts = posts.with_columns(pl.when("settled").then(count) for count in ENGAGEMENT)
-    return Observations(posts, spans, audience.rename({"last": "end"}), now)
+    return Observations(posts, spans, audience.rename({"last": "end"}), now, skipped)
 
 
-_PARTY = {"party_id": pl.Int32}
 REFERENCE_SCHEMAS: dict[str, dict[str, Any]] = {
     "parties": _PARTY
     | {"country": pl.String, "short_name": pl.String, "parlgov_id": pl.Int32, "has_page": pl.Boolean}

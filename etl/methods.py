@@ -5,6 +5,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from db.connection import run
+from etl.opinion.stored import load_setup, update_series
 from etl.races.stored import update_races
 
 
@@ -14,3 +15,5 @@ def update_methods(conn: Connection, now: datetime, run_id: int, *, full: bool) 
         from etl.network.stored import update_networks
 
         update_networks(conn, now, full=full)
+    if setup := load_setup(conn):
+        update_series(conn, setup, now, full=full)

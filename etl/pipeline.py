@@ -19,12 +19,14 @@ from db.vocabulary import FEATURES
 from etl import planning, snapshots
 from etl.ballots import election_values
 from etl.estimates import SMOOTHED_FROM, estimate, smooth
-from etl.features import Observations, window_features
-from etl.loading import MODELLED, Reference, load_observations, load_reference
+from etl.features import SUMMABLE, Observations, window_features
+from etl.loading import MODELLED, Reference, load_observations, load_reference, load_stored_weeks
 from etl.methods import update_methods
 from etl.models.registry import Entry, list_models
 from etl.publishing import by_week, clear, keep_history, publish, rounded
 from etl.weeks import country_weeks, party_weeks
+
+LONG_WINDOW = 60  # days
 
 
 @dataclass
@@ -52,8 +54,7 @@ class _Run:
             for store in self._weekly_steps(seen, own, reference):
                 store()
         windows = windows.filter(platform=MODELLED)
-        longest = max([7, *(entry.model.window_days for entry in self.models if entry.model.terms)])
-        seen = load_observations(self.conn, windows, longest, self.now)
+        seen = self._load(windows)
         earlier = read_frame(
             self.conn,
             "SELECT * FROM results.estimates WHERE country = ANY(%(countries)s) AND value IS NOT NULL",
@@ -65,6 +66,14 @@ class _Run:
             stored = [database.submit(step) for step in self._steps(seen, windows, periods, earlier)]
         for step in stored:
             step.result()
+
+    def _load(self, windows: pl.DataFrame) -> Observations:
+        """A long window needs only sums of its middle, and those are published already."""
+        models = [entry.model for entry in self.models if entry.model.terms]
+        long = {m.window_days for m in models if m.window_days > LONG_WINDOW and set(m.features) <= SUMMABLE}
+        short = max([7, *(m.window_days for m in models if m.window_days not in long or set(m.features) - SUMMABLE)])
+        skipped = load_stored_weeks(self.conn, windows, short, min(long)) if long else None
+        return load_observations(self.conn, windows, max([short, *long]), self.now, skipped=skipped)
 
     def _steps(
         self, seen: Observations, windows: pl.DataFrame, periods: pl.DataFrame, earlier: pl.DataFrame

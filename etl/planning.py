@@ -15,13 +15,17 @@ from etl.publishing import WEEK
 PARTY_WEEKS_AT_ONCE = 50_000  # bounds the memory of a run
 
 # Windows and averages reach forward, so a country is redone from its first touched or provisional week on.
-# It starts a week earlier, because posts just after a gap change the estimate of what that gap hides.
+# After a gap it starts a week earlier, because the posts that follow a gap change the estimate of what it hides.
 STALE = """
-SELECT country, greatest(min(week), date '0001-01-08') - 7 AS since FROM (
-    SELECT country, week FROM core.touched JOIN core.parties USING (party_id)
+SELECT country, min(week) AS since FROM (
+    SELECT country, week - CASE WHEN week > '0001-01-08' AND EXISTS (
+        SELECT FROM core.pages p, tstzrange(week - 4, week) just_before
+        WHERE p.party_id = t.party_id AND covered && just_before AND NOT covered @> just_before
+    ) THEN 7 ELSE 0 END AS week
+    FROM (SELECT party_id, min(week) AS week FROM core.touched GROUP BY 1) t JOIN core.parties USING (party_id)
     UNION ALL SELECT country, week FROM results.estimates WHERE provisional
     UNION ALL SELECT country, coalesce(
-        (SELECT max(week) + 14 FROM results.estimates e WHERE e.country = c.country), '0001-01-01')
+        (SELECT max(week) + 7 FROM results.estimates e WHERE e.country = c.country), '0001-01-01')
         FROM core.countries c
     UNION ALL SELECT country, week FROM results.country_weeks WHERE provisional
 ) t GROUP BY country

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from db.connection import run
 from db.frames import write_frame
+from etl.features import CARRIED
 
 WEEK = timedelta(days=7)
 DECIMALS = 6
@@ -49,4 +50,4 @@ def by_week(rows: pl.DataFrame) -> pl.DataFrame:
 
 def rounded(rows: pl.DataFrame) -> pl.DataFrame:
     """The last bits of a sum depend on its order, and would pass for a revision."""
-    return rows.with_columns(pl.col(pl.Float64).round(DECIMALS + 3).round(DECIMALS))
+    return rows.with_columns(pl.col(pl.Float64).exclude(CARRIED).round(DECIMALS + 3).round(DECIMALS))

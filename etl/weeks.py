@@ -4,13 +4,13 @@ import polars as pl
 
 from db.vocabulary import FEATURES, SUMS
 from etl.ballots import PERIOD, counting, representation
-from etl.features import HALF, WINDOW, Observations, provenance, weight_of, window_features
+from etl.features import CARRIED, HALF, WINDOW, Observations, provenance, weight_of, window_features
 from etl.indices import INDICES
 from etl.loading import Reference
 
 
 def party_weeks(seen: Observations, windows: pl.DataFrame) -> pl.DataFrame:
-    return window_features(seen, windows, 7).join(provenance(seen), on=WINDOW, how="left")
+    return window_features(seen, windows, 7, also=CARRIED).join(provenance(seen), on=WINDOW, how="left")
 
 
 def country_weeks(parties: pl.DataFrame, reference: Reference) -> pl.DataFrame:

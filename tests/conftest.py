@@ -15,6 +15,7 @@ from hypothesis import HealthCheck, settings
 from barometer.cli import main
 from barometer.service import Service
 from barometer.settings import Settings
+from barometer.texts import has_extra
 from collector.budget import Budget
 from collector.facebook.browser import Browser
 from collector.facebook.chromium import BrowserOptions
@@ -40,7 +41,7 @@ def _own_settings(monkeypatch, tmp_path):
     """Nothing of the developer's is read, and no default address can be reached by mistake."""
     for name in [name for name in os.environ if name.startswith("BAROMETER_") and "BROWSER" not in name]:
         monkeypatch.delenv(name)
-    for service in ("FACEBOOK", "GRAPH", "PARLGOV", "BLUESKY", "MASTODON"):
+    for service in ("FACEBOOK", "GRAPH", "PARLGOV", "BLUESKY", "MASTODON", "NEWS"):
         monkeypatch.setenv(f"BAROMETER_{service}_URL", "http://127.0.0.1:1")
     monkeypatch.setenv("BAROMETER_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("BAROMETER_FACEBOOK_SECONDS_PER_LOAD", "0")
@@ -178,3 +179,25 @@ def open_site(service, clock, monkeypatch):
         for platform in ("BLUESKY", "MASTODON"):
             monkeypatch.setenv(f"BAROMETER_{platform}_URL", url)
         yield site
+
+
+@pytest.fixture
+def text_extra():
+    if not has_extra():
+        pytest.skip("the extra `text` is not installed")
+
+
+@pytest.fixture(scope="session")
+def _small_models(tmp_path_factory):
+    from tests.small_models import save_small_models
+
+    return save_small_models(tmp_path_factory.mktemp("models"))
+
+
+@pytest.fixture
+def small_models(text_extra, request, monkeypatch):
+    """An encoder and a classifier with random weights, which are quick to prepare."""
+    folder = request.getfixturevalue("_small_models")
+    monkeypatch.setenv("BAROMETER_ENCODER", str(folder / "encoder"))
+    monkeypatch.setenv("BAROMETER_MODEL_CACHE", str(folder / "cache"))
+    return folder

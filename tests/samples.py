@@ -69,3 +69,10 @@ def follow(cli, site, platform, party="PL", hours_ago=(30, 20, 10), appeal=100):
     twin.publish((site.clock.now() - hours * HOUR for hours in hours_ago), appeal)
     site.pages.append(twin)
     return twin
+
+
+TOPICS = {topic: [f"{topic}{n}" for n in range(8)] for topic in ("politics", "sport", "money", "weather", "film")}
+
+
+def sentence(rng, topic):
+    return " ".join(rng.choices(TOPICS[topic], k=6))

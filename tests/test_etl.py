@@ -81,7 +81,7 @@ def test_only_what_was_touched_is_recomputed(service):
     assert service.run_etl().party_weeks == 54
     assert service.run_etl().party_weeks == 0
     store(service, LABOUR, [post(90_000, MONDAY - HOUR)])
-    assert service.run_etl().party_weeks == 2
+    assert service.run_etl().party_weeks == 1
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -112,6 +112,33 @@ def test_updates_give_the_same_rows_as_a_full_run(service, sql, clock, seed):
             service.run_etl(full=True)
             assert results(sql) == updated
     assert sql("SELECT count(*) > 3 FROM analytics.estimates WHERE basis <> 'ballots'") == [(True,)]
+
+
+def test_a_nightly_run_takes_most_of_the_year_from_the_published_weeks(service, sql, clock, monkeypatch):
+    rng, loaded, load = random.Random(0), [], pipeline.load_observations
+    monkeypatch.setattr(pipeline, "load_observations", lambda *a, **k: loaded.append(load(*a, **k)) or loaded[-1])
+
+    def publish(handle, start, end, covers):
+        times = [start + (end - start) * rng.random() for _ in range((end - start).days)]
+        posts = [post(rng.randrange(10**9), at, reactions=9, comments=rng.choice([None, 0, 5, 80])) for at in times]
+        store(service, handle, posts, covers=covers)
+
+    clock.start = MONDAY
+    for days in range(0, 500, 50):
+        start, end = MONDAY - (days + 50) * DAY, MONDAY - days * DAY
+        publish(LABOUR, start, end, (start + 31 * HOUR, end))
+        publish(NATIONALIST, start, end, (start, end) if days < 250 else None)  # its older posts have no weeks
+    service.run_etl()
+    for days in (1, 6, 1, 9):
+        start = clock.now()
+        clock.advance(days=days)
+        for handle in (LABOUR, NATIONALIST):
+            publish(handle, start, clock.now(), (start, clock.now()))
+        service.run_etl()
+        updated, posts_read = results(sql), loaded[-1].posts.height
+        service.run_etl(full=True)
+        assert results(sql) == updated and posts_read < loaded[-1].posts.height / 3
+    assert sql("SELECT count(*) > 20 FROM analytics.estimates WHERE basis = 'blended'") == [(True,)]
 
 
 def test_a_failed_run_publishes_nothing(service, sql, monkeypatch):

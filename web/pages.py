@@ -7,7 +7,7 @@ import orjson
 from db.citation import SOURCES, citation
 from db.selection import read_codebook
 from web.charts import compare, country, europe, party, statistics
-from web.method_pages import Context, networks_page, races_page
+from web.method_pages import Context, networks_page, news_page, opinion_page, races_page
 from web.state import View
 
 
@@ -94,6 +94,8 @@ PAGES: dict[str, Callable[[View], Context]] = {
     "statistics": statistics_page,
     "networks": networks_page,
     "races": races_page,
+    "opinion": opinion_page,
+    "news": news_page,
     "method": method_page,
     "codebook": codebook_page,
 }

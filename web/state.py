@@ -38,6 +38,9 @@ class State(BaseModel):
     platform: Literal["facebook", "bluesky", "mastodon"] | None = None
     network: str | None = None
     race: str | None = None
+    series: str | None = None
+    period: Literal["day", "week"] = "week"
+    regression: str | None = None
     day: Day | None = None
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from barometer.cli import analysis, collecting, importing, modelling, network, operations, pages, races
+from barometer.cli import analysis, collecting, importing, modelling, network, news, operations, opinion, pages, races
 
 app = typer.Typer(
     help="Collect political parties' public posts, and estimate each country's ideology and polarization.",
@@ -23,6 +23,8 @@ app.add_typer(importing.app, name="import")
 app.add_typer(pages.app, name="pages")
 app.add_typer(network.app, name="network")
 app.add_typer(races.app, name="races")
+app.add_typer(opinion.app, name="opinion")
+app.add_typer(news.app, name="news")
 
 
 def _print_version(wanted: bool) -> None:

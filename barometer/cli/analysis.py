@@ -7,7 +7,7 @@ import typer
 
 from barometer.cli.options import Countries, Json, Platform, midnight
 from barometer.output import print_frame, print_table, progress, say
-from db.errors import InputError
+from db.errors import BarometerError, InputError
 
 app = typer.Typer()
 
@@ -16,14 +16,19 @@ app = typer.Typer()
 def etl(
     full: Annotated[bool, typer.Option("--full", help="Recompute every week.")] = False, as_json: Json = False
 ) -> None:
-    """Bring the weekly features and estimates up to date."""
+    """Bring the weekly features and estimates up to date, and the further methods that are set up."""
     from barometer.service import Service
+    from barometer.texts import score_if_set_up
 
+    service = Service()
+    failure = score_if_set_up(service)
     with progress("Computing party-weeks") as update:
-        report = Service().run_etl(full=full, progress=update)
+        report = service.run_etl(full=full, progress=update)
     print_table(list(vars(report)), [list(vars(report).values())], as_json=as_json)
     if report.withheld:
         say("The column `reason` of the view `estimates` says why each withheld estimate is missing.")
+    if failure:
+        raise BarometerError(f"All else is up to date, but new texts were not scored. {failure}")
 
 
 @app.command(epilog="Example: barometer features --country DE --end 2019-05-24 --days 15")

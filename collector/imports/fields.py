@@ -35,10 +35,10 @@ class Fields:
     def value(self, field: str) -> pl.Series:
         return self.text(field).to_frame().select(tidy(pl.col(field))).to_series().alias(field)
 
-    def ids(self, field: str) -> pl.Series:
+    def ids(self, field: str, *, fold: bool = True) -> pl.Series:
         """In one letter case, and without the .0 that a column of numbers gets."""
-        ids = self.text(field).str.to_lowercase().str.replace(r"^(\d+)[.,]0+$", "$1")
-        self.refuse(field, ids.str.contains(r"^\d[.,]\d+e\+\d+$"), "a spreadsheet has rounded it; format it as text")
+        ids = (self.text(field).str.to_lowercase() if fold else self.text(field)).str.replace(r"^(\d+)[.,]0+$", "$1")
+        self.refuse(field, ids.str.contains(r"^\d[.,]\d+[eE]\+\d+$"), "a spreadsheet has rounded it; format it as text")
         return ids
 
     def times(self, field: str) -> pl.Series:

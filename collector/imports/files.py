@@ -15,13 +15,27 @@ from db.errors import InputError
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SAMPLE = 1 << 20
 LONGEST_LINE = 8 << 20
+LARGEST_RATIO = 200  # real tables pack to a thirtieth at best, and a bomb to a thousandth
+
+
+class _Unpacked(gzip.GzipFile):
+    def read(self, size: int | None = -1) -> bytes:
+        return self._checked(super().read(size))
+
+    def read1(self, size: int = -1) -> bytes:
+        return self._checked(super().read1(size))
+
+    def _checked(self, data: bytes) -> bytes:
+        if self.tell() > LONGEST_LINE + LARGEST_RATIO * cast(IO[bytes], self.fileobj).tell():
+            raise InputError(f"{self.name} unpacks to over {LARGEST_RATIO} times its size. If it is sound, unpack it.")
+        return data
 
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     try:
         with path.open("rb") as file:
-            yield cast(IO[bytes], gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file)
+            yield cast(IO[bytes], _Unpacked(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError(f"{path}: the gzip file is damaged or cut short. Copy it again.") from None
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:

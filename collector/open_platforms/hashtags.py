@@ -23,6 +23,7 @@ from collector.recording import Recorded
 from db.connection import run
 from db.errors import InputError
 from db.records import Batch, Outcome
+from db.touching import touch_hashtags
 from db.vocabulary import REPOSTERS, REREAD_HORIZON, SETTLING_AGE
 
 EVERY = timedelta(minutes=30)
@@ -169,6 +170,7 @@ def _store(hashtag: Hashtag, statuses: list[dict[str, Any]], now: datetime, conn
             **status,
         )
     if statuses:
+        touch_hashtags(conn, min(status["published_at"] for status in statuses))
         old_enough = next((one["post_id"] for one in statuses if one["published_at"] < now - OVERLAP), None)
         run(
             conn,

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from db.analyst import grant_views
 from db.connection import run
-from db.views import derived, estimates, models, networks, observations, races, reference, results
+from db.views import derived, estimates, models, networks, news, observations, opinions, races, reference, results
 from db.views.definition import Column, View
 
 CODEBOOK = View(
@@ -26,7 +26,7 @@ CODEBOOK = View(
     """FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid, col_description(c.oid, a.attnum) comment
        WHERE c.relnamespace = 'analytics'::regnamespace AND a.attnum > 0 ORDER BY c.relname, a.attnum""",
 )
-_GROUPS = (reference, observations, results, estimates, models, networks, races)
+_GROUPS = (reference, observations, results, estimates, models, networks, races, opinions, news)
 VIEWS: list[View] = [*(view for group in _GROUPS for view in group.VIEWS), CODEBOOK]
 _SCRIPT = ";\n".join([*derived.STATEMENTS, *(line for view in VIEWS for line in view.statements())])
 

@@ -1,0 +1,55 @@
+"""Twenty readers of the site during an ETL run at the paper's size."""
+
+import subprocess
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+
+from barometer.http import serving
+from barometer.service import Service
+from benchmarks import synthetic
+from benchmarks.faults import free_port
+from benchmarks.harness import BAROMETER, Result, environment, scratch_service
+from benchmarks.queries import page_paths
+
+READERS = 20
+
+
+def read_during_etl(service: Service, address: str) -> Counter[str]:
+    over, paths = threading.Event(), [*page_paths(service).values()]
+
+    def read(number: int) -> Counter[str]:
+        seen: Counter[str] = Counter()
+        with httpx.Client(base_url=address, timeout=120) as client:
+            while not over.is_set():
+                page, api = (
+                    client.get(paths[number % len(paths)]),
+                    client.get("/api/estimates?country=DE&headline=true"),
+                )
+                seen.update(requests=2, errors=(page.status_code != 200) + (api.status_code != 200))
+                if api.status_code == 200:
+                    seen["mixed"] += {row["run_id"] for row in api.json()["rows"]} != {api.json()["run_id"]}
+        return seen
+
+    with ThreadPoolExecutor(READERS) as pool:
+        readers = [pool.submit(read, number) for number in range(READERS)]
+        subprocess.run([*BAROMETER, "etl", "--full"], env=environment(service), check=True, capture_output=True)
+        time.sleep(2)
+        over.set()
+    return sum((reader.result() for reader in readers), Counter())
+
+
+def measure() -> Iterator[Result]:
+    with scratch_service(port=free_port()) as service:
+        page_ids = [page_id for page_id, _ in synthetic.choose_pages(service, synthetic.PAPER_PARTIES)]
+        synthetic.load(service, page_ids, synthetic.PAPER_POSTS)
+        synthetic.settle_down(service)
+        service.run_etl()
+        with serving(service) as address:
+            seen = read_during_etl(service, address)
+    yield Result("20 readers during an ETL run: requests", seen["requests"])
+    yield Result("20 readers: errors and mixed results", seen["errors"] + seen["mixed"], "= 0")
