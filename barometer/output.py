@@ -50,14 +50,15 @@ def print_frame(frame: "pl.DataFrame", *, as_json: bool = False) -> None:
 @contextmanager
 def progress(description: str, total: int | None = None) -> Iterator[Callable[..., None]]:
     """Yields a function that takes how much is done and, optionally, the total."""
+    if not sys.stderr.isatty():
+        yield lambda done, total=None: None
+        return
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(
-        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
-    ) as bar:
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(description.replace("[", "("), total=total)
         yield lambda done, total=None: bar.update(task, completed=done, total=total)
 

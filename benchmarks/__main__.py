@@ -7,7 +7,7 @@ from pathlib import Path
 from barometer.output import print_table, say
 
 SUITES = [
-    *("scale", "etl_speed", "site_load", "fit_speed", "accuracy"),
+    *("scale", "etl_speed", "site_load", "fit_speed", "accuracy", "limits"),
     *("catch_rate", "reread_timing", "faults", "collector_cost"),
     *("methods_speed", "text_speed", "opinion_accuracy", "news_accuracy"),
 ]

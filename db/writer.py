@@ -63,7 +63,7 @@ def store_posts(conn: Connection, batch_id: int, batch: Batch, posts: pl.DataFra
         choose_counts(readings), on="post_id", maintain_order="left"
     )
     new = rows.join(earlier, on="post_id", how="anti")
-    write_frame(conn, "core.posts", new)
+    write_frame(conn, "core.posts", new.sort("page_id", "published_at"))  # as they will be read
     known = rows.join(earlier, on="post_id", how="semi")
     # A fetch that is read again from its evidence may have been overtaken since.
     overtaken = earlier.filter(pl.col("read_at") > batch.started_at)

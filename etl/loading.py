@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 from sqlalchemy import Connection
 
-from db.frames import TIME, read_frame
+from db.frames import TIME, Schema, read_frame
 from db.vocabulary import ENGAGEMENT
 from etl.features import CARRIED, Observations
 
@@ -23,11 +23,14 @@ JOIN unnest(%(parties)s::integer[], %(since)s::timestamptz[], %(until)s::timesta
 WHERE platform = %(platform)s
 """
 
+# OFFSET 0 keeps to the index. The planner cannot see how short a range is, and would read every post for one night.
 POSTS = f"""
 SELECT party_id, published_at, source, settled, read_age_hours, {", ".join(ENGAGEMENT)},
        deleted_at IS NOT NULL AS deleted, kind IS NOT DISTINCT FROM 'video' AS is_video
-FROM (SELECT *, valid * needed AS wanted FROM ({PAGES}) p OFFSET 0) page JOIN core.posts p
-  ON p.page_id = page.page_id AND published_at >= lower(wanted) AND published_at < upper(wanted)
+FROM (SELECT *, valid * needed AS wanted FROM ({PAGES}) p OFFSET 0) page, LATERAL (
+    SELECT * FROM core.posts
+    WHERE page_id = page.page_id AND published_at >= lower(wanted) AND published_at < upper(wanted) OFFSET 0
+) p
 """
 
 # A party is covered when all its pages are. A page counts as one of them from its first coverage on.
@@ -68,9 +71,9 @@ STORED_WEEKS = f"""
 SELECT party_id, min(week) AS day, max(week) + 7 AS until, sum(posts) AS posts, sum(posts_settled) AS posts_settled,
        {", ".join(f"sum({name}) AS {name}" for name in CARRIED)},
        {", ".join(f"sum({count}_total) AS {count}" for count in ENGAGEMENT)}
-FROM unnest(%(countries)s::text[], %(since)s::date[], %(until)s::date[]) s (country, since, until)
-JOIN results.party_weeks w ON w.country = s.country AND week >= since AND week < s.until
-WHERE platform = %(platform)s GROUP BY party_id
+FROM unnest(%(countries)s::text[], %(since)s::date[], %(until)s::date[]) s (country, since, until), LATERAL (
+    SELECT * FROM results.party_weeks WHERE country = s.country AND week >= s.since AND week < s.until OFFSET 0
+) w WHERE platform = %(platform)s GROUP BY party_id
 """
 _PARTY = {"party_id": pl.Int32}
 SKIPPED = (
@@ -110,12 +113,8 @@ def load_observations(
 ) -> Observations:
     """All that windows of up to `days` need, but for the weeks whose sums are in `skipped`."""
     end, skipped = pl.col("end").cast(TIME), pl.DataFrame(schema=SKIPPED) if skipped is None else skipped
-    whole = windows.group_by("party_id").agg(
-        since=end.min() - timedelta(days=days) - GAP_MARGIN, until=end.max() + GAP_MARGIN
-    )
-    holes = skipped.select(
-        "party_id", opens=pl.col("day").cast(TIME) + GAP_MARGIN, closes=pl.col("until").cast(TIME) - GAP_MARGIN
-    )
+    whole = windows.group_by("party_id").agg(since=end.min() - timedelta(days=days), until=end.max())
+    holes = skipped.select("party_id", opens=pl.col("day").cast(TIME), closes=pl.col("until").cast(TIME))
     around = whole.join(holes, on="party_id")
     needed = pl.concat(
         [
@@ -124,22 +123,20 @@ def load_observations(
             around.select("party_id", since="closes", until="until"),
         ]
     )
-    scope = {
-        "platform": platform,
-        "parties": needed["party_id"].to_list(),
-        "since": needed["since"].cast(pl.String).to_list(),
-        "until": needed["until"].cast(pl.String).to_list(),
-    }
-    posts = read_frame(
-        conn,
+
+    def read(query: str, schema: Schema, margin: pl.Expr) -> pl.DataFrame:
+        limits = needed.select((pl.col("since") - margin).cast(pl.String), (pl.col("until") + margin).cast(pl.String))
+        parties = needed["party_id"].to_list()
+        return read_frame(conn, query, schema, platform=platform, parties=parties, **limits.to_dict(as_series=False))
+
+    spans = read(SPANS, _PARTY | {"starts_at": TIME, "ends_at": TIME, "kind": pl.String}, pl.lit(GAP_MARGIN))
+    has_gap = pl.col("party_id").is_in(spans.filter(kind="overflow")["party_id"].implode())
+    posts = read(
         POSTS,
         {"party_id": pl.Int32, "published_at": TIME, "source": pl.String, "read_age_hours": pl.Float64}
         | dict.fromkeys(["settled", "deleted", "is_video"], pl.Boolean)
         | dict.fromkeys(ENGAGEMENT, pl.Int64),
-        **scope,
-    )
-    spans = read_frame(
-        conn, SPANS, {"party_id": pl.Int32, "starts_at": TIME, "ends_at": TIME, "kind": pl.String}, **scope
+        pl.when(has_gap).then(GAP_MARGIN).otherwise(timedelta(0)),
     )
     visited = read_frame(conn, VISITED, _PARTY)
     asked = windows.join(visited, on="party_id", how="semi")

@@ -14,19 +14,17 @@ DECIMALS = 6
 
 
 def clear(conn: Connection, stale: pl.DataFrame) -> None:
-    where = """USING (SELECT * FROM unnest(%(countries)s::text[], %(since)s::date[])) s (country, since)
-               WHERE r.country = s.country AND r.week >= s.since"""
-    run(
-        conn,
-        f"""DELETE FROM results.elections;
-            DELETE FROM results.party_weeks r {where};
-            DELETE FROM results.country_weeks r {where};
-            CREATE TEMP TABLE replaced (LIKE results.estimates) ON COMMIT DROP;
-            WITH old AS (DELETE FROM results.estimates r {where} RETURNING r.*)
-            INSERT INTO replaced SELECT * FROM old WHERE value IS NOT NULL""",
-        countries=stale["country"].to_list(),
-        since=stale["since"].to_list(),
-    )
+    """Country by country, so that the planner sees when only a few weeks go, and takes the index."""
+    run(conn, "DELETE FROM results.elections; CREATE TEMP TABLE replaced (LIKE results.estimates) ON COMMIT DROP")
+    where = "WHERE country = %(country)s AND week >= %(since)s"
+    for values in stale.to_dicts():
+        run(
+            conn,
+            f"""DELETE FROM results.party_weeks {where}; DELETE FROM results.country_weeks {where};
+                WITH old AS (DELETE FROM results.estimates {where} RETURNING *)
+                INSERT INTO replaced SELECT * FROM old WHERE value IS NOT NULL""",
+            **values,
+        )
 
 
 def publish(conn: Connection, table: str, rows: pl.DataFrame, run_id: int) -> None:

@@ -20,7 +20,7 @@ from db.vocabulary import REACTION_TYPES
 
 CHUNK_RECORDS = 10_000
 DEEPEST_FIELD = 4
-LARGEST_OBJECT = 64 << 20  # arrays and JSON Lines are streamed, and have no limit
+LARGEST_OBJECT = 64 << 20  # arrays and JSON Lines are streamed, so only each of their records has a limit
 MOST_OPEN_BRACKETS = 10_000
 WRAPPERS = ("data", "result.posts", "posts", "items")
 
@@ -43,9 +43,10 @@ def read_json(path: Path, file: IO[str], *, is_array: bool) -> Iterator[pl.DataF
 
 
 def _array(path: Path, file: IO[str]) -> Iterator[tuple[int, Any]]:
-    number = 0
+    number, encoded = 0, _Encoded(path, file)
     try:
-        for number, value in enumerate(ijson.items(_Encoded(file), "item"), 1):
+        for number, value in enumerate(ijson.items(encoded, "item"), 1):
+            encoded.since_record = 0
             yield number, value
     except (ijson.JSONError, RecursionError):
         raise InputError(f"{path} is not valid JSON after its record {number}. Export it again.") from None
@@ -54,9 +55,9 @@ def _array(path: Path, file: IO[str]) -> Iterator[tuple[int, Any]]:
 class _Encoded:
     """ijson reads UTF-8, whatever the file's encoding."""
 
-    def __init__(self, file: IO[str]) -> None:
-        self.file = file
-        self.depth = 0
+    def __init__(self, path: Path, file: IO[str]) -> None:
+        self.path, self.file = path, file
+        self.depth = self.since_record = 0
 
     def read(self, size: int = -1) -> bytes:
         text = self.file.read(size)
@@ -64,6 +65,11 @@ class _Encoded:
         self.depth += text.count("[") + text.count("{") - text.count("]") - text.count("}")
         if self.depth > MOST_OPEN_BRACKETS:
             raise RecursionError
+        self.since_record += len(text)
+        if self.since_record > LARGEST_OBJECT:
+            raise InputError(
+                f"{self.path} has a record of over {LARGEST_OBJECT >> 20} MB. Check that it holds a table."
+            )
         return text.encode()
 
 

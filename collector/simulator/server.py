@@ -33,9 +33,10 @@ def serve(answer: Answer, port: int = 0) -> Iterator[str]:
             for name, value in (headers | {"Transfer-Encoding": "chunked"}).items():
                 self.send_header(name, value)
             self.end_headers()
-            whole = "".join(reply.chunks)
+            whole = "".join(map(str, reply.chunks)) if reply.breaks else ""
             for chunk in filter(None, [whole[: len(whole) // 2]] if reply.breaks else reply.chunks):
-                self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk.encode()), chunk.encode()))
+                data = chunk if isinstance(chunk, bytes) else chunk.encode()
+                self.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
             if reply.breaks:
                 closing.wait(LONGEST_HANG if reply.breaks == "hang" else 0)
                 self.close_connection = True

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -15,7 +15,7 @@ from collector.simulator.world import SimulatedPage, SimulatedPost
 
 @dataclass
 class Reply:
-    chunks: list[str]
+    chunks: Iterable[str | bytes]
     status: int = 200
     headers: dict[str, str] = field(default_factory=dict)
     breaks: str | None = None  # "cut" or "hang", halfway through

@@ -28,6 +28,7 @@ _FEATURES = {
     "followers": "Followers at the last reading before the end.",
     "page_likes": "Likes of the page at the last reading before the end.",
 } | {f"{count}_{name}": text.format(count) for count in ENGAGEMENT for name, text in _STATISTICS.items()}
+_AGE_CLASS = "coalesce(({}.median_read_age_hours < 96)::integer, -1)"
 
 PARTY_WEEKS = View(
     "party_weeks",
@@ -42,8 +43,11 @@ PARTY_WEEKS = View(
         Column("x.sources", "The sources of the week's counts."),
         Column("x.median_read_age_hours", "Median age of its settled posts when read.", "hours"),
         Column(
-            """coalesce(x.sources <> lag(x.sources) OVER earlier
-                        OR x.age_class <> lag(x.age_class) OVER earlier, false) AS series_break""",
+            f"""x.sources IS NOT NULL AND coalesce((
+                   SELECT e.sources <> x.sources OR {_AGE_CLASS.format("e")} <> {_AGE_CLASS.format("x")}
+                   FROM results.party_weeks e WHERE (e.party_id, e.platform) = (x.party_id, x.platform)
+                     AND e.week < x.week AND e.sources IS NOT NULL ORDER BY e.week DESC LIMIT 1
+               ), false) AS series_break""",
             "True if the sources, or the reading age (under 4 days, more, unknown), differ from those "
             "of the last week with settled posts.",
         ),
@@ -56,12 +60,7 @@ PARTY_WEEKS = View(
         RUN_ID,
         SIMULATED,
     ],
-    """FROM (SELECT *, coalesce((median_read_age_hours < 96)::integer, -1) AS age_class
-             FROM results.party_weeks) x
-       JOIN core.parties party USING (party_id)
-       WINDOW earlier AS (
-           PARTITION BY x.platform, x.country, party.party_id, party.parlgov_id, x.sources IS NULL
-           ORDER BY x.week)""",
+    "FROM results.party_weeks x JOIN core.parties party USING (party_id)",
 )
 
 COUNTRY_WEEKS = View(

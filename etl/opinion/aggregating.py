@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import polars as pl
 
 from db.vocabulary import DIMENSIONS, OPINION_BINS
@@ -61,6 +60,7 @@ def aggregate(texts: pl.DataFrame, series: Sequence[str], period: str) -> pl.Dat
 
 def find_outliers(periods: pl.DataFrame, series: Sequence[str]) -> pl.DataFrame:
     """Within each series, the principal components of the four standardised means, and Hotelling's distance on them."""
+    import numpy as np
     from scipy.special import betaincinv
 
     usable = periods.filter(pl.col("texts") >= LEAST_TEXTS).filter(pl.len().over(series) >= LEAST_PERIODS)

@@ -11,6 +11,11 @@ DEFAULT_WEEKS = 52
 RECENT = timedelta(days=28)
 AGES = [1, 2, 4, 8, 12, 18, 24, 36, 48]
 BUSIEST = 28
+# Party by party, since posts have an index by page and time, and none by time alone.
+RECENT_POSTS = """(SELECT own.* FROM (SELECT DISTINCT party_id FROM pages) followed, LATERAL (
+    SELECT platform, post_id, reactions FROM posts
+    WHERE party_id = followed.party_id AND platform = %(platform)s AND settled AND published_at >= %(since)s OFFSET 0
+) own) recent"""
 
 
 def parties(view: View) -> pl.DataFrame:
@@ -87,11 +92,10 @@ def by_group(view: View) -> Chart:
 
 def by_age(view: View) -> Chart:
     rows = view.db.frame(
-        """SELECT (%(ages)s::integer[])[width_bucket(age_hours, %(ages)s::float8[]) + 1] AS up_to_hours,
+        f"""SELECT (%(ages)s::integer[])[width_bucket(age_hours, %(ages)s::float8[]) + 1] AS up_to_hours,
            count(*) AS readings,
                   100 * percentile_cont(0.5) WITHIN GROUP (ORDER BY r.reactions::float8 / p.reactions) AS percent
-           FROM (SELECT platform, post_id, reactions FROM posts WHERE published_at >= %(since)s AND settled
-           AND platform = %(platform)s AND reactions >= 10 LIMIT 3000) p
+           FROM (SELECT * FROM {RECENT_POSTS} WHERE reactions >= 10 LIMIT 3000) p
            JOIN readings r USING (platform, post_id) WHERE age_hours BETWEEN 0 AND 47.99 GROUP BY 1 ORDER BY 1""",
         ages=AGES,
         platform=view.platform,
@@ -142,10 +146,11 @@ def audience(view: View) -> Chart:
 def top_posts(view: View) -> pl.DataFrame:
     """Of the last four weeks with posts."""
     return view.db.frame(
-        """SELECT party || ' (' || country || ')' AS party, party_id, published_at, text, url, reactions,
-           comments, shares, platform FROM posts
-           WHERE platform = %(platform)s AND settled
-           AND reactions IS NOT NULL AND published_at >= %(since)s ORDER BY reactions DESC LIMIT 10""",
+        f"""SELECT party || ' (' || country || ')' AS party, party_id, published_at, text, url, reactions, comments,
+                   shares, platform FROM posts WHERE (platform, post_id) IN (
+                SELECT platform, post_id FROM {RECENT_POSTS} WHERE reactions IS NOT NULL
+                ORDER BY reactions DESC LIMIT 10
+            ) ORDER BY reactions DESC""",
         since=(view.db.last_post_week or view.db.as_of.date()) - timedelta(weeks=3),
         platform=view.platform,
     )
