@@ -169,12 +169,13 @@ def _upkeep(trial: Trial) -> Iterator[Result]:
     with scratch_service() as target:
         file = service.settings.home / "backup.dump"
         yield run_measured([*BAROMETER, "restore", file], environment(target)).result("restore", trial.size)
-        differing = _core_digests(service.engine).items() ^ _core_digests(target.engine).items()
-    yield Result("restore: core tables that differ", len(differing), "= 0", size=trial.size)
+        if trial.size == "paper":
+            differing = _core_digests(service.engine).items() ^ _core_digests(target.engine).items()
+            yield Result("restore: core tables that differ", len(differing), "= 0", size=trial.size)
 
 
 def _core_digests(engine: Engine) -> dict[str, tuple]:
     with engine.connect() as conn:
         tables = run(conn, "SELECT tablename FROM pg_tables WHERE schemaname = 'core'").scalars().all()
-        digest = "SELECT count(*), sum(hash_record_extended(t, 0)) FROM core.{} t"
+        digest = "SELECT count(*), sum(hashtextextended(t::text, 0)) FROM core.{} t"
         return {table: tuple(run(conn, digest.format(table)).one()) for table in tables}

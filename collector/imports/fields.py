@@ -37,7 +37,8 @@ class Fields:
 
     def ids(self, field: str, *, fold: bool = True) -> pl.Series:
         """In one letter case, and without the .0 that a column of numbers gets."""
-        ids = (self.text(field).str.to_lowercase() if fold else self.text(field)).str.replace(r"^(\d+)[.,]0+$", "$1")
+        ids = self.text(field).str.normalize("NFC")
+        ids = (ids.str.to_lowercase() if fold else ids).str.replace(r"^(\d+)[.,]0+$", "$1")
         self.refuse(field, ids.str.contains(r"^\d[.,]\d+[eE]\+\d+$"), "a spreadsheet has rounded it; format it as text")
         return ids
 

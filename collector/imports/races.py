@@ -203,5 +203,5 @@ def _whose(fields: Fields, candidates: pl.DataFrame) -> pl.DataFrame:
     known = known.filter(pl.struct("^.*_key$").is_unique())
     rows = pl.DataFrame({f"{n}_key": fields.text(n).str.replace_all(r"\s+", " ").str.to_lowercase() for n in keys})
     rows = rows.join(known, on=rows.columns, how="left", maintain_order="left")
-    fields.refuse("candidate", rows["race"].is_null(), "no race has that candidate, so check it against the races")
+    fields.refuse("candidate", rows["race"].is_null(), "spell the race and the candidate as the races do")
     return rows.select(*_WHO)

@@ -9,8 +9,7 @@ import polars as pl
 from etl.network.graph import Graph
 from etl.network.opinions import BINS, Array, Polarization, histogram, polarization, solve
 
-SHUFFLES = 5
-LINKS_FOR_ONE_SHUFFLE = 500_000  # from here on, shuffles differ by less than 0.002
+MOST_SHUFFLES, SHUFFLED_LINKS = 30, 500_000  # the larger the network, the less one shuffle differs from the next
 
 SOLVED: dict[str, Any] = {
     "day": pl.Date,
@@ -95,7 +94,7 @@ def _solve_day(graph: Graph, accounts: int, links: int, before: int) -> dict[str
 def _shuffled_mu(sources: Array, targets: Array, sides: Array) -> float | None:
     """Each account reposts and is reposted as often as before, but whom it reposts is left to chance."""
     rng, found = np.random.default_rng(0), []
-    for _ in range(SHUFFLES if len(sources) < LINKS_FOR_ONE_SHUFFLE else 1):
+    for _ in range(min(MOST_SHUFFLES, SHUFFLED_LINKS // len(sources) + 1)):
         links = np.sort(sources.astype(np.int64) << 32 | rng.permutation(targets))
         links = links[np.diff(links, prepend=-1) != 0]
         new_sources, new_targets = (links >> 32).astype(np.int32), links.astype(np.int32)

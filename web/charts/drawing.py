@@ -49,6 +49,9 @@ def axes(x: str = "", y: str = "", *, height: int = 340, from_zero: bool = False
     def axis(title: str) -> dict[str, Any]:
         return {"title": {"text": title, "standoff": 8}, "automargin": True, "gridcolor": "#eceff3", "zeroline": False}
 
+    # Around a single point, Plotly would label a date axis in milliseconds.
+    whole_days = {"tickformatstops": [{"dtickrange": [None, 86_399_999], "value": "%b %-d"}]}
+    dated = whole_days if more.get("xaxis", {}).get("type") == "date" else {}
     layout = {
         "height": height,
         "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
@@ -56,7 +59,7 @@ def axes(x: str = "", y: str = "", *, height: int = 340, from_zero: bool = False
         "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
         "dragmode": False,
         "hovermode": "closest",
-        "xaxis": axis(x) | more.pop("xaxis", {}),
+        "xaxis": axis(x) | dated | more.pop("xaxis", {}),
         "yaxis": axis(y) | ({"rangemode": "tozero"} if from_zero else {}) | more.pop("yaxis", {}),
     }
     return layout | more
