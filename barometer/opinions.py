@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -18,11 +17,9 @@ from db.frames import read_frame, write_frame
 from db.vocabulary import DIMENSIONS
 from etl.opinion.aggregating import aggregate, describe_texts, find_outliers
 from etl.publishing import rounded
-from etl.text.source import Source
 
 if TYPE_CHECKING:
     from barometer.service import Service
-    from etl.opinion.card import Card
     from etl.opinion.scoring import Scorer
 
 SCORED_AT_ONCE = 5000
@@ -104,36 +101,3 @@ def publish(service: "Service", table: str, rows: pl.DataFrame, key: Sequence[st
         write_frame(conn, f"results.{table}", rows.with_columns(made_at=service.clock.now()))
     service.run_etl()
     say(f"This is also in the view {table}, and on the site.")
-
-
-def train_model(labels: pl.DataFrame, source: Source, output: Path, *, tune: bool) -> "Card":
-    """The folder appears only once it is whole. Without `tune`, the built-in adapter is used if it fits."""
-    from etl.opinion import training
-    from etl.opinion.card import BUILTIN, read_card
-    from etl.text.encoder import Encoder
-
-    if output.exists() or not output.absolute().parent.is_dir():
-        raise InputError(f"{output} exists, or the folder above it does not. Name a new folder for the model.")
-    rows, adapter = training.prepare(labels), None
-    with TemporaryDirectory(dir=output.absolute().parent) as scratch:
-        (draft := Path(scratch) / "model").mkdir()
-        if tune:
-            with progress("Fine-tuning") as update:
-                adapter = training.fine_tune(rows, source, draft, update)
-        elif (builtin := read_card(BUILTIN)[DIMENSIONS[0]]).adapter and (
-            source.name == builtin.encoder or Encoder(source).fingerprint == builtin.fingerprint
-        ):
-            adapter = BUILTIN / builtin.adapter
-        with progress("Encoding texts") as update:
-            card = training.train(rows, source, adapter, draft, update)
-        draft.rename(output)
-    return card
-
-
-def print_card(card: "Card", *, as_json: bool) -> None:
-    rows = [
-        {"dimension": name, **test.model_dump(), "cuts": entry.cuts, "trained_on": entry.trained_on}
-        for name, entry in card.items()
-        for test in entry.tests
-    ]
-    print_table(list(rows[0]), [list(row.values()) for row in rows], as_json=as_json)

@@ -15,10 +15,11 @@ from etl.ballots import PERIOD
 from etl.estimates import present_parties
 from etl.features import weight_of, window_features
 from etl.indices import INDICES
-from etl.loading import load_observations, load_reference
+from etl.loading import load_observations
 from etl.models.evidence import Choice
 from etl.models.registry import list_models
 from etl.models.validation import BASELINES, summarise, validate
+from etl.reference import load_reference
 from scripts.fit_builtin_models import load_training_data
 
 PAPER_TARGETS = {"ideology": "< 0.20", "polarization": "< 0.27"}

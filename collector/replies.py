@@ -7,7 +7,7 @@ import httpx
 from collector.fetching import LARGEST_REPLY, FetchError, TooLarge
 
 LONGEST_REPLY_SECONDS = 120
-USER_AGENT = "PoliticalBarometer/0.1 (research on public posts and news)"
+USER_AGENT = "PoliticalBarometer (research on public posts and news)"
 # One read of gzip unpacks to 70 MB at most, while other encodings have no such bound.
 HEADERS = {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip"}
 

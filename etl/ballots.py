@@ -3,7 +3,7 @@
 import polars as pl
 
 from etl.indices import INDICES, POSITION
-from etl.loading import Reference
+from etl.reference import Reference
 
 VOTE = pl.col("vote_share")
 PERIOD = ["country", "end"]

@@ -8,9 +8,9 @@ from etl.anchors import ballot_part, earlier_ballots
 from etl.ballots import PERIOD, counting, election_values, representation, with_votes
 from etl.features import HALF, weight_of
 from etl.indices import POSITION
-from etl.loading import Reference
 from etl.models.definition import Model
 from etl.models.terms import term_parts
+from etl.reference import Reference
 
 LEAST_VOTE = 65  # percent; the lowest coverage in the paper
 HALF_LIFE = 3  # estimates

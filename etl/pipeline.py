@@ -15,15 +15,16 @@ from sqlalchemy import Connection, Engine
 
 from db.connection import run
 from db.frames import read_frame
-from db.vocabulary import FEATURES
+from db.vocabulary import FEATURES, MODELLED
 from etl import planning, snapshots
 from etl.ballots import election_values
 from etl.estimates import SMOOTHED_FROM, estimate, smooth
 from etl.features import SUMMABLE, Observations, window_features
-from etl.loading import MODELLED, Reference, load_observations, load_reference, load_stored_weeks
+from etl.loading import load_observations, load_stored_weeks
 from etl.methods import update_methods
 from etl.models.registry import Entry, list_models
 from etl.publishing import by_week, clear, keep_history, publish, rounded
+from etl.reference import Reference, load_reference
 from etl.weeks import country_weeks, party_weeks
 
 LONG_WINDOW = 60  # days

@@ -12,9 +12,9 @@ from db.errors import InputError
 from db.frames import read_frame, write_frame
 from db.vocabulary import SUMS
 from etl.estimates import SMOOTHED_FROM, estimate, smooth
-from etl.loading import REFERENCE_SCHEMAS, Reference
 from etl.models.definition import Model
 from etl.publishing import WEEK, by_week, rounded
+from etl.reference import REFERENCE_SCHEMAS, Reference
 
 KEY = ["country", "week", "model", "target"]
 COMPARED = ["value", "low", "high", "ewma"]

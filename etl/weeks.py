@@ -6,7 +6,7 @@ from db.vocabulary import FEATURES, SUMS
 from etl.ballots import PERIOD, counting, representation
 from etl.features import CARRIED, HALF, WINDOW, Observations, provenance, weight_of, window_features
 from etl.indices import INDICES
-from etl.loading import Reference
+from etl.reference import Reference
 
 
 def party_weeks(seen: Observations, windows: pl.DataFrame) -> pl.DataFrame:

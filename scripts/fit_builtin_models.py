@@ -17,12 +17,12 @@ from collector.imports.small_tables import Spelling
 from collector.imports.totals import import_totals
 from collector.reference.importing import ReferenceOptions, import_elections
 from db.vocabulary import POSITION_SETS, TARGETS
-from etl.loading import Reference, load_reference
 from etl.models import anchoring, paper_method
 from etl.models.definition import Model
 from etl.models.evidence import Choice, FeatureSource, chosen_elections
 from etl.models.registry import BUILTIN, Entry
 from etl.models.validation import BASELINES, summarise, validate
+from etl.reference import Reference, load_reference
 
 PAPER = {"ideology": ("I1", 15, ["posts", "comments_mean"]), "polarization": ("P1", 22, ["posts", "reactions_median"])}
 CREDIT = "Page totals: Davidson and Enos (2024), doi:10.1080/10584609.2024.2369118. Ballots: ParlGov."

@@ -4,7 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from barometer.opinions import print_card, train_model
+from barometer.opinion_models import print_card, train_model
 from barometer.settings import Settings
 from barometer.texts import encoder_source
 from etl.opinion.card import BUILTIN

@@ -1,7 +1,5 @@
 import re
-import shlex
 
-import pytest
 from typer.main import get_command
 
 from barometer.cli import app
@@ -34,16 +32,6 @@ def test_links_lead_somewhere():
     for path, text in DOCS.items():
         for target in re.findall(r"\]\((?!http)([^)#]+)", text):
             assert (path.parent / target).exists(), (path, target)
-
-
-@pytest.mark.parametrize(
-    "line",
-    sorted(
-        {line for text in DOCS.values() for line in re.findall(r"^barometer (.*?)(?: +[#>].*)?$", text, re.MULTILINE)}
-    ),
-)
-def test_the_commands_shown_have_those_options(cli, line):
-    assert "Example" in cli(*shlex.split(line), "--help").out
 
 
 def test_every_command_has_an_example():

@@ -13,7 +13,7 @@ from etl.newsdiet.regressions import fit
 from tests.samples import TOPICS, sentence, write
 
 
-def write_study():
+def write_study(french=4):
     """Those who read about politics vote more often."""
     rng, articles, log, survey = (
         random.Random(0),
@@ -28,7 +28,7 @@ def write_study():
         for day in range(1, 11):
             topic = "politics" if rng.random() < interest else rng.choice(list(TOPICS)[1:])
             log.append(f"P{person},2026-05-{day:02} 10:00,https://daily.example/{topic}/{rng.randrange(80)}")
-        country = "FR" if person < 4 else "de"
+        country = "FR" if person < french else "de"
         survey.append(f"P{person},{country},{rng.random() < interest},{rng.randint(18, 80)},{rng.choice('fm')}")
     files = {"articles": articles, "log": log, "survey": survey, "domains": ["domain", "daily.example"]}
     for name, lines in files.items():

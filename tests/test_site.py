@@ -27,6 +27,7 @@ from web.charts import CHARTS
 MARKUP = '</script><img src=x onerror="alert(1)"><b>bold</b>'
 PAGES = ["/", "/country/MT", "/party/{party}", "/compare?country=MT&party={party}&measure=posts&by=month"]
 PAGES += ["/statistics", "/method", "/codebook", "/api", "/embed/series-ideology?country=MT"]
+PAGES += ["/networks", "/races", "/opinion", "/news"]
 
 
 @pytest.fixture(scope="module")
@@ -140,7 +141,10 @@ def test_the_keyboard_works_and_the_url_holds_the_state(client):
     in_browser(client, steps)
 
 
-@pytest.mark.parametrize("name", CHARTS)
+# test_manual draws those of the further methods.
+@pytest.mark.parametrize(
+    "name", [name for name in CHARTS if not name.startswith(("network", "race", "opinion", "news"))]
+)
 def test_every_chart_has_its_csv_and_can_be_embedded(filled, name):
     client, party = filled
     rows = list(csv.DictReader(io.StringIO(client.get(f"/chart/{name}.csv?country=MT&party={party}").text)))

@@ -6,9 +6,9 @@ from typing import Any
 import polars as pl
 
 from web.assets import PLOTLY, templates
+from web.charts.drawing import COLOURS
 
 Figure = dict[str, Any]
-COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555"]
 
 
 @dataclass

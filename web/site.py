@@ -34,10 +34,11 @@ def site_routes(engine: Engine) -> APIRouter:
     ) -> Response:
         with reading(engine) as db:
             view = read_view(db, request.query_params, **fixed)
-            # Results change only with a run, so a page is made once for each. The method page also shows live health.
+            if template == "method":  # it shows live health
+                return with_etag(request, HTMLResponse(_render(request, view, template, context(view))))
+            # Results change only with a run, so a page is made once for each.
             key = db.run_id, str(request.base_url), request.url.path, view.state.model_dump_json()
-            page = remembered.get(key) if template != "method" else None
-            page = page or _render(request, view, template, context(view))
+            page = remembered.get(key) or _render(request, view, template, context(view))
         with lock:
             remembered[key] = page
             remembered.move_to_end(key)

@@ -211,7 +211,7 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train heads on your own labels, and print how they do on texts that were held out."""
-    from barometer.opinions import print_card, train_model
+    from barometer.opinion_models import print_card, train_model
     from barometer.settings import load_settings
     from barometer.texts import encoder_source
     from collector.imports.opinion_files import read_labels
@@ -226,7 +226,7 @@ def train(
 @app.command(epilog="Example: barometer opinion card")
 def card(model: Model = None, as_json: Json = False) -> None:
     """Print the languages that a model was tested in, and how it did."""
-    from barometer.opinions import print_card
+    from barometer.opinion_models import print_card
     from barometer.settings import load_settings
     from etl.opinion.card import BUILTIN, read_card
 

@@ -41,7 +41,7 @@ def add(
     """Store or correct races, their readings and their polls. The daemon then reads each page daily."""
     from barometer.service import Service
     from collector import race_store
-    from collector.imports.races import read_polls, read_readings
+    from collector.imports.race_records import read_polls, read_readings
     from collector.imports.small_tables import Spelling
     from etl.races.stored import load_races
 
@@ -121,7 +121,8 @@ def remove(race: str) -> None:
 
 
 def _read_races(path: Path, spelling: "Spelling", past: Path | None) -> "pl.DataFrame":
-    from collector.imports.races import read_past, read_races
+    from collector.imports.race_records import read_past
+    from collector.imports.races import read_races
     from etl.races.fundamentals import PastResults
 
     return read_races(path, spelling, PastResults(read_past(past, spelling)) if past else None)
@@ -138,7 +139,7 @@ def _forecasts(
     import polars as pl
 
     from collector.clock import SystemClock
-    from collector.imports.races import read_polls, read_readings
+    from collector.imports.race_records import read_polls, read_readings
     from collector.imports.small_tables import Spelling
     from db.shapes import RACE_POLL_FRAME, RACE_READING_FRAME
     from etl.publishing import rounded

@@ -1,4 +1,4 @@
-"""Files that describe races, and those of their candidates' readings, polls and past results."""
+"""The file that describes races."""
 
 import re
 from collections import defaultdict
@@ -9,32 +9,18 @@ from typing import Any, Protocol
 import polars as pl
 
 from collector.facebook.addresses import page_address
-from collector.imports.fields import Fields, read_fields
-from collector.imports.small_tables import SMALL_TABLE, SmallTable, Spelling, read_small_table
+from collector.imports.small_tables import SmallTable, Spelling, read_small_table
 from collector.imports.values import read_counts, read_decimal
-from db.errors import InputError
-from db.shapes import CANDIDATE_FRAME, RACE_POLL_FRAME, RACE_READING_FRAME
+from db.shapes import CANDIDATE_FRAME
 
 Row = dict[str, Any]
-MOST_READINGS = 5_000_000
-_WHO = {"race": ["race", "contest"], "candidate": ["candidate", "name"]}
-RACES = _WHO | {
+WHO = {"race": ["race", "contest"], "candidate": ["candidate", "name"]}
+RACES = WHO | {
     **{name: [name] for name in ("party", "incumbency", "incumbent", "pvi")},
     "district": ["district", "state"],
     "facebook": ["facebook", "page", "handle", "facebook_url"],
     "election_date": ["election_date", "election_day", "election"],
     "result": ["result", "vote_share", "votes"],
-}
-READINGS = _WHO | {
-    "date": ["date", "read_at", "time", "week", "day"],
-    "fans": ["fans", "likes", "page_likes", "fan_count", "followers"],
-    "talking_about": ["talking_about", "talking_about_this", "talking_about_count", "ptat", "engaged"],
-}
-POLLS = _WHO | {"date": ["date", "end_date"], "share": ["share", "pct", "percent"]}
-PAST = {
-    **{name: [name] for name in ("year", "office", "party", "candidate")},
-    "district": ["district", "state"],
-    "votes": ["votes", "vote", "share", "vote_share", "percent"],
 }
 YES, NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0", "")
 
@@ -57,7 +43,7 @@ def read_races(path: Path, spelling: Spelling, past: Past | None) -> pl.DataFram
             if not (row["race"] and row["candidate"]):
                 raise ValueError("a row needs its race and its candidate")
             first = races[row["race"].lower()].setdefault(row["candidate"].lower(), row)
-            for name in RACES.keys() - _WHO.keys():
+            for name in RACES.keys() - WHO.keys():
                 if row[name] is not None and first[name] not in (None, row[name]):
                     raise ValueError(f"{row['candidate']} has another {name} in an earlier row")
                 first[name] = first[name] or row[name]
@@ -146,7 +132,7 @@ def _is_yes(text: str | None) -> bool:
 def _two_party(cells: list[str | None]) -> list[float | None]:
     """From percents or votes. A single figure is already a percent of the two-party vote."""
     if all(cells):
-        first, second = _votes(pl.Series(cells))
+        first, second = read_votes(pl.Series(cells))
         if None in (first, second) or not first + second:
             raise ValueError("give the result as votes, or as percents")
         return [100 * first / (first + second), 100 * second / (first + second)]
@@ -155,53 +141,7 @@ def _two_party(cells: list[str | None]) -> list[float | None]:
     return [one, 100 - one] if cells[0] else [100 - one, one]
 
 
-def _votes(cells: pl.Series) -> pl.Series:
+def read_votes(cells: pl.Series) -> pl.Series:
     """Percents if all can be, since 48.125 is likelier than 48,125 votes beside 51.875; else counts."""
     percents = cells.str.strip_chars("% ").str.replace(",", ".").cast(float, strict=False)
     return percents if percents.is_between(0, 100).fill_null(False).all() else read_counts(cells)["value"].cast(float)
-
-
-def read_readings(path: Path, spelling: Spelling, candidates: pl.DataFrame) -> pl.DataFrame:
-    parts = [
-        _whose(fields, candidates)
-        .with_columns(fields.counts("fans"), fields.counts("talking_about"), read_at=fields.times("date"))
-        .with_columns(fans_are=pl.lit("followers" if "follow" in fields.columns["fans"].lower() else "likes"))
-        for fields in read_fields(
-            path, READINGS, ["candidate", "date", "fans", "talking_about"], spelling, MOST_READINGS
-        )
-    ]
-    readings = pl.concat(parts).select(list(RACE_READING_FRAME)).unique(maintain_order=True)
-    if (twice := readings.filter(pl.struct("race", "candidate", "read_at").is_duplicated())).height:
-        name, time = twice["candidate"][0], twice["read_at"][0]
-        raise InputError(f"{path} has two different readings of {name} for {time:%Y-%m-%d %H:%M}. Keep one.")
-    return readings
-
-
-def read_polls(path: Path, spelling: Spelling, candidates: pl.DataFrame) -> pl.DataFrame:
-    parts = [
-        _whose(fields, candidates).with_columns(fields.times("date").dt.date(), fields.numbers("share", 0, 100))
-        for fields in read_fields(path, POLLS, ["candidate", "date", "share"], spelling, SMALL_TABLE)
-    ]
-    return pl.concat(parts).select(list(RACE_POLL_FRAME)).drop_nulls("share")
-
-
-def read_past(path: Path, spelling: Spelling) -> pl.DataFrame:
-    parts = []
-    for fields in read_fields(path, PAST, ["year", "district", "office", "party", "votes"], spelling, SMALL_TABLE):
-        texts = (fields.text(name).str.to_lowercase() for name in ("district", "office", "party", "candidate"))
-        rows = pl.DataFrame([fields.numbers("year", 1780, 2200).cast(int), *texts, fields.value("votes")])
-        rows = rows.with_columns(pl.col("votes").map_batches(_votes, pl.Float64).over("year", "district", "office"))
-        fields.refuse("votes", rows["votes"].is_null(), "give votes, or percents, for all rows of one election")
-        parts.append(rows)
-    return pl.concat(parts)
-
-
-def _whose(fields: Fields, candidates: pl.DataFrame) -> pl.DataFrame:
-    """Each row's race and candidate, as the races spell them. The race may be left out if the name tells it."""
-    keys = [name for name in _WHO if name in fields]
-    known = candidates.select(*_WHO, *(pl.col(name).str.to_lowercase().alias(f"{name}_key") for name in keys))
-    known = known.filter(pl.struct("^.*_key$").is_unique())
-    rows = pl.DataFrame({f"{n}_key": fields.text(n).str.replace_all(r"\s+", " ").str.to_lowercase() for n in keys})
-    rows = rows.join(known, on=rows.columns, how="left", maintain_order="left")
-    fields.refuse("candidate", rows["race"].is_null(), "spell the race and the candidate as the races do")
-    return rows.select(*_WHO)

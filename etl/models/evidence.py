@@ -12,7 +12,8 @@ from db.frames import read_frame
 from db.vocabulary import FEATURES, SUMS
 from etl.ballots import PERIOD, election_values
 from etl.features import window_features
-from etl.loading import Reference, load_observations
+from etl.loading import load_observations
+from etl.reference import Reference
 
 Data = Literal["posts", "totals", "totals-same-year"]
 # Engagement of the last two days may already answer the result.

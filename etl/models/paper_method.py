@@ -13,10 +13,10 @@ from etl.ballots import PERIOD
 from etl.estimates import assess, present_parties
 from etl.features import weight_of
 from etl.indices import INDICES
-from etl.loading import Reference
 from etl.models.definition import Model, Term
 from etl.models.evidence import FeatureSource, periods_of
 from etl.models.regression import cross_validate, fit_pairs, make_folds, margin_90
+from etl.reference import Reference
 
 WINDOWS = [7 * weeks + 1 for weeks in (1, 2, 3, *range(4, 21, 2))]
 MOST_CORRELATION, MOST_P, MOST_VIF = 0.60, 0.05, 5.0

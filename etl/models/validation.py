@@ -11,13 +11,13 @@ from etl.anchors import earlier_ballots
 from etl.ballots import PERIOD, election_values, last_ballots
 from etl.estimates import estimate, present_parties
 from etl.indices import INDICES
-from etl.loading import Reference
 from etl.models import anchoring
 from etl.models.definition import Model
 from etl.models.evidence import Choice, Data, FeatureSource, chosen_elections, periods_of
 from etl.models.registry import Entry
 from etl.models.regression import root_mean_square
 from etl.models.terms import term_parts
+from etl.reference import Reference
 
 ELECTION = ["country", "date", "type"]
 BASELINES = ("previous-european", "previous-national", "mean-of-both", "equal-weights")
