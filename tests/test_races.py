@@ -1,3 +1,4 @@
+import csv
 import json
 from datetime import date, timedelta
 
@@ -119,3 +120,46 @@ def test_candidates_pages_are_read_daily(cli, sql, service, site, clock):
     site.pages[1] = SimulatedPage("avis", "A car hire firm", "123", "456")
     assert cli("collect", status=1).rows[1]["outcome"] == "conflict"
     assert sql("SELECT count(*) FROM analytics.race_readings WHERE candidate = 'Avis'") == [(2,)]
+
+
+def test_the_senate_races_of_2012(cli, shared):
+    def rows(name):
+        return list(csv.DictReader((shared / "races" / name).read_text(errors="replace").splitlines()))
+
+    lean = {row["postal"]: (float(row["pvi2004"]) + float(row["pvi2008"])) / 2 for row in rows("pvi.csv")}
+    ran = [
+        row
+        for row in rows("senate-master-results-bio.csv")
+        if row["year"] == "2012" and row["party"] in ("DEM", "REP") and row["vote"] != "NA"
+    ]
+    ran = [
+        row
+        for row in ran
+        if sorted(other["party"] for other in ran if other["postal"] == row["postal"]) == ["DEM", "REP"]
+    ]
+    pvi = {row["last"] + row["postal"]: lean[row["postal"]] if row["party"] == "DEM" else "" for row in ran}
+    races = [
+        f"{r['postal']},{r['last']},{r['party']},{pvi[r['last'] + r['postal']]},2012-11-06,{r['vote']}" for r in ran
+    ]
+    held, names = (
+        {row["id"]: row for row in rows("senate_polls.csv") if row["cycle"] == "2012"},
+        {(r["postal"], r["last"]) for r in ran},
+    )
+    answers = [
+        (held[row["poll_id"]], row)
+        for row in rows("senate_poll_answers.csv")
+        if row["poll_id"] in held and row["stage"] == "general"
+    ]
+    polls = [
+        f"{poll['states.abbrev']},{row['last']},{poll['end_date']},{row['pct']}"
+        for poll, row in answers
+        if (poll["states.abbrev"], row["last"]) in names
+    ]
+    write("races.csv", "race,candidate,party,pvi,election_date,result\n" + "\n".join(races))
+    write("polls.csv", "race,candidate,date,share\n" + "\n".join(polls))
+    scores = cli("races", "score", "--races", "races.csv", "--polls", "polls.csv").rows
+    last_week = {row["method"]: row for row in scores if (row["weeks_before"], row["scope"]) == ("1", "shared")}
+    assert (
+        int(last_week["polls"]["races"]) > 10
+        and float(last_week["polls"]["r2"]) > float(last_week["fundamentals"]["r2"]) > 0
+    )

@@ -45,7 +45,7 @@ def read_json(path: Path, file: IO[str], *, is_array: bool) -> Iterator[pl.DataF
 def _array(path: Path, file: IO[str]) -> Iterator[tuple[int, Any]]:
     number, encoded = 0, _Encoded(path, file)
     try:
-        for number, value in enumerate(ijson.items(encoded, "item"), 1):
+        for number, value in enumerate(ijson.items(encoded, "item", buf_size=1 << 20), 1):
             encoded.since_record = 0
             yield number, value
     except (ijson.JSONError, RecursionError):

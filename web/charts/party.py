@@ -103,7 +103,7 @@ def notable_posts(view: View) -> tuple[pl.DataFrame, pl.DataFrame]:
            SELECT platform, party, party_id, published_at, text, url, p.reactions, comments, shares, times FROM (
                (SELECT * FROM rated ORDER BY reactions DESC LIMIT 10) UNION (SELECT * FROM rated
                ORDER BY times DESC NULLS LAST LIMIT 10)
-           ) best JOIN posts p USING (post_id) WHERE party_id = %(id)s AND platform = %(platform)s""",
+           ) best, LATERAL (SELECT * FROM posts WHERE post_id = best.post_id AND platform = %(platform)s OFFSET 0) p""",
         **_scope(view),
         least=LEAST_POSTS,
     )
