@@ -12,10 +12,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
 import psutil
+from sqlalchemy import Engine
 
 from barometer.service import Service
 from barometer.settings import Settings
 from collector.clock import Clock
+from db.connection import run
 from db.server import PrivateServer
 
 ROOT = Path(__file__).parent.parent
@@ -104,3 +106,10 @@ def run_measured(
             output.seek(0)
             raise RuntimeError(output.read().decode()[-3000:])
     return Usage(seconds, sum(cpu.values()), megabytes)
+
+
+def core_digests(engine: Engine) -> dict[str, tuple]:
+    with engine.connect() as conn:
+        tables = run(conn, "SELECT tablename FROM pg_tables WHERE schemaname = 'core'").scalars().all()
+        digest = "SELECT count(*), sum(hashtextextended(t::text, 0)) FROM core.{} t"
+        return {table: tuple(run(conn, digest.format(table)).one()) for table in tables}

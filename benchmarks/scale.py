@@ -8,17 +8,16 @@ from pathlib import Path
 from statistics import median
 
 import polars as pl
-from sqlalchemy import Engine
 
 from barometer.demo import simulated_site
 from barometer.service import Service
 from benchmarks import synthetic
 from benchmarks.faults import free_port
-from benchmarks.harness import BAROMETER, Result, Usage, environment, run_measured, scratch_service
+from benchmarks.harness import BAROMETER, Result, Usage, core_digests, environment, run_measured, scratch_service
 from benchmarks.queries import time_pages, time_queries
 from collector.simulator.clock import SimulatedClock
 from collector.simulator.server import serve
-from db.connection import run, set_state
+from db.connection import set_state
 from db.vocabulary import ENGAGEMENT
 
 SIZES = {"small": (5_300, 30), "paper": (530_000, 234), "ten times": (5_300_000, 2_500)}  # posts and pages
@@ -170,12 +169,5 @@ def _upkeep(trial: Trial) -> Iterator[Result]:
         file = service.settings.home / "backup.dump"
         yield run_measured([*BAROMETER, "restore", file], environment(target)).result("restore", trial.size)
         if trial.size == "paper":
-            differing = _core_digests(service.engine).items() ^ _core_digests(target.engine).items()
+            differing = core_digests(service.engine).items() ^ core_digests(target.engine).items()
             yield Result("restore: core tables that differ", len(differing), "= 0", size=trial.size)
-
-
-def _core_digests(engine: Engine) -> dict[str, tuple]:
-    with engine.connect() as conn:
-        tables = run(conn, "SELECT tablename FROM pg_tables WHERE schemaname = 'core'").scalars().all()
-        digest = "SELECT count(*), sum(hashtextextended(t::text, 0)) FROM core.{} t"
-        return {table: tuple(run(conn, digest.format(table)).one()) for table in tables}

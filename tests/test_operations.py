@@ -8,9 +8,8 @@ import httpx
 import pytest
 
 from barometer.service import Service
-from benchmarks.backups import core_digests
 from benchmarks.faults import FAULTS, free_port, run_trial, wait_until
-from benchmarks.harness import BAROMETER, environment
+from benchmarks.harness import BAROMETER, core_digests, environment
 from collector.simulator.stories import COMMENTER
 from db import job_tables
 from tests.samples import LABOUR, NATIONALIST, ROOT, simulate, write
