@@ -29,8 +29,8 @@ HISTORY = timedelta(weeks=157)
 POSTS = """SELECT party, published_at, reactions, comments, read_age_hours, settled FROM posts
            WHERE country = 'AT' AND published_at BETWEEN '{0}'::timestamptz - interval '1 day' AND '{0}'
            ORDER BY published_at DESC LIMIT 5"""
-ESTIMATES = """SELECT country, week, model, target, value, low, high, basis, provisional, simulated FROM estimates
-               WHERE value IS NOT NULL ORDER BY week DESC, country, target, model LIMIT 12"""
+ESTIMATES = """SELECT country, week, model, target, value, low, high, basis, simulated FROM estimates
+               WHERE value IS NOT NULL AND NOT provisional ORDER BY week DESC, country, target, model LIMIT 12"""
 
 
 def simulated_site(pages: Sequence[Page], clock: SimulatedClock, before: timedelta, after: timedelta) -> Site:
@@ -40,6 +40,8 @@ def simulated_site(pages: Sequence[Page], clock: SimulatedClock, before: timedel
         classic_id, profile_id, *_ = *page.account_ids, "", ""
         simulated = SimulatedPage(page.handle or f"page{page.page_id}", page.names[0], classic_id, profile_id)
         simulated.publish_at_random(clock.now() - before, clock.now() + after)
+        if not simulated.feed(clock.now()):  # a page without any post looks like an unknown layout
+            simulated.publish([clock.now() - before / 2])
         site.pages.append(simulated)
     return site
 
