@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from collector.imports.files import open_text
 from collector.imports.times import TimeReader
 from collector.imports.values import read_counts
 from db.errors import InputError
@@ -40,6 +41,12 @@ def read_time(text, **options):
 def test_a_file_as_a_spreadsheet_saves_it(cli, sql, encoding):
     cli("import", "posts", write("p.csv", GERMAN, encoding), "--timezone", "europe/berlin")
     assert sql(POSTS) == STORED
+
+
+@pytest.mark.parametrize("text", ["滑淀包钒" * 8, "Grüße, charset=windows-1252"])
+def test_utf8_is_never_taken_for_another_encoding(text):
+    with open_text(Path(write("p.csv", f"text,tags\n{text},Wahl\n"))) as file:
+        assert text in file.read()
 
 
 def test_importing_twice_changes_nothing(cli, sql):

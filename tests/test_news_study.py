@@ -68,6 +68,16 @@ def test_a_planted_effect_is_found(cli, sql, service, small_models):
     assert "Importance: voted, DE, chosen" in page and "P7" not in page and "daily.example" not in page
 
 
+def test_a_log_names_the_domains_left_out_and_refuses_a_doubtful_duration(cli, service):
+    command = "news", "import", "log.csv", "--domains", write("d.csv", "domain\nDaily.example.\nportal.example/NEWS")
+    log = "person;time;url;duration\nA;2026-05-01 10:00;https://daily.example/a/1;40\nA;2026-05-02 10:00;x;"
+    write("log.csv", log + "1.300")
+    assert "row 3: duration is '1.300'" in cli(*command, status=2).err
+    write("log.csv", log + "1,3")
+    done = cli(*command)
+    assert done.rows[0]["news_visits"] == "1" and "portal.example/news" in done.err
+
+
 def test_diets_worked_by_hand():
     def at(day):
         return datetime(2026, 5, day, tzinfo=UTC)

@@ -40,7 +40,7 @@ def test_a_files_series_drop_repeats_and_short_texts_and_mark_an_event(cli):
         for text in texts:
             scores = rng.uniform(0.2, 0.5, 4) + np.array([0, 0.4 * (day == 17), 0, 0])
             lines.append(f"{text},{START + timedelta(days=day)} 12:00,{','.join(map(str, scores))}")
-    keywords = write("k.csv", "group,keyword\nmoney,tax\ncars,taxi\n")
+    keywords = write("k.csv", "group,keyword\nmoney,tax\nMoney,today\ncars,taxi\n")
     rows = cli("opinion", "series", write("scored.csv", "\n".join(lines)), "--keywords", keywords).rows
     assert {(row["series"], row["texts"]) for row in rows} == {("money", "10")}
     assert [row["day"] for row in rows if row["outlier"] == "true"] == ["2026-01-22"]

@@ -44,8 +44,11 @@ def import_log(
     from collector.news.store import store_log
 
     service, spelling = Service(), Spelling(encoding, day_first, timezone)
+    hosts, others = read_domains(domains, spelling)
+    if others:
+        say(f"Left out of {domains}, for being no whole domain: {', '.join(others)[:300]}.")
     with progress("Reading the log") as update:
-        visits, days = read_log(log, spelling, read_domains(domains, spelling), panelists(service), update)
+        visits, days = read_log(log, spelling, hosts, panelists(service), update)
     if visits.is_empty():
         raise InputError(f"No address in {log} is an article on one of the domains of {domains}. Nothing was imported.")
     with service.engine.begin() as conn:

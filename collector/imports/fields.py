@@ -56,7 +56,13 @@ class Fields:
         cells = self.value(field)
         numbers = cells.str.strip_chars("% +").str.replace_many([",", "\u2212"], [".", "-"]).cast(float, strict=False)
         is_bad = cells.is_not_null() & ~numbers.is_between(low, high).fill_null(False)
-        self.refuse(field, is_bad, f"give a number from {low:g} to {high:g}")
+        remedy = f"give a number from {low:g} to {high:g}"
+        if high >= 1000:
+            remedy += ", without a sign for thousands"
+            # Among whole numbers, 1,300 may be either.
+            is_grouped, is_whole = cells.str.contains(r"^[1-9]\d?\d?[.,]\d{3}$"), cells.str.contains(r"^\d{1,3}$")
+            is_bad |= is_grouped.fill_null(False) & (is_whole.any() and (is_grouped | is_whole).all())
+        self.refuse(field, is_bad, remedy)
         return numbers
 
     def refuse(self, field: str, is_bad: pl.Series, remedy: str) -> None:

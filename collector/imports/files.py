@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -63,8 +64,9 @@ def read_lines(path: Path, file: IO[str]) -> Iterator[str]:
 
 
 def _encoding(sample: bytes) -> str:
-    best = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=1.0).best()
-    return "utf-8-sig" if best is None or best.encoding in ("utf_8", "ascii") else best.encoding
+    """Valid UTF-8 is UTF-8, however odd its text looks and whatever encoding it mentions."""
+    fits = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    return "utf-8-sig" if not fits or "utf_8" in (fit.encoding for fit in fits) else fits[0].encoding
 
 
 def _sample(file: IO[bytes]) -> bytes:

@@ -27,19 +27,17 @@ LOG = {
 }
 
 
-def read_domains(path: Path, spelling: Spelling) -> set[str]:
-    """In a list that also has other types of site, only the rows of the type news."""
-    parts = []
-    for fields in read_fields(
-        path, {"domain": ["domain", "host", "site"], "type": ["type"]}, ["domain"], spelling, SMALL_TABLE
-    ):
-        names = fields.text("domain").str.to_lowercase().str.replace_all(r"^(https?://)?(www\.)?|/$", "")
+def read_domains(path: Path, spelling: Spelling) -> tuple[set[str], list[str]]:
+    """The domains, and the entries that are none. Where a list has types of site, only those of the type news."""
+    parts, aliases = [], {"domain": ["domain", "host", "site"], "type": ["type"]}
+    for fields in read_fields(path, aliases, ["domain"], spelling, SMALL_TABLE):
+        names = fields.text("domain").str.to_lowercase().str.replace_all(r"^(https?://)?(www\.)?|[/.]$", "")
         parts.append(pl.DataFrame([names, fields.text("type").str.to_lowercase()]))
     rows = pl.concat(parts)
-    rows = rows.filter(type="news") if "news" in rows["type"] else rows
-    if not (domains := set(rows.filter(pl.col("domain").str.contains(r"^[\w.-]+\.\w+$"))["domain"])):
+    entries = (rows.filter(type="news") if "news" in rows["type"] else rows)["domain"].drop_nulls()
+    if not (is_domain := entries.str.contains(r"^[\w.-]+\.\w+$")).any():
         raise InputError(f"{path} has no domain. Write each as lemonde.fr.")
-    return domains
+    return set(entries.filter(is_domain)), entries.filter(~is_domain).to_list()
 
 
 def read_log(

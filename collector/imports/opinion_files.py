@@ -68,7 +68,8 @@ def read_keywords(path: Path, spelling: Spelling) -> pl.DataFrame:
         is_usable = keywords.str.contains(r"\w") & (keywords.str.len_chars() <= 100)
         fields.refuse("keyword", ~is_usable.fill_null(False), "give one word or phrase of up to 100 characters")
         parts.append(pl.DataFrame([fields.text("name"), keywords]))
-    return pl.concat(parts).unique(maintain_order=True)
+    name = pl.col("name")
+    return pl.concat(parts).with_columns(name.first().over(name.str.to_lowercase())).unique(maintain_order=True)
 
 
 def read_series(path: Path, spelling: Spelling, statistic: str) -> dict[str, pl.DataFrame]:

@@ -13,6 +13,7 @@ NOISE = 0.3  # of the inputs' spread
 
 
 def learn(history: Values) -> Forecaster:
+    torch.set_num_threads(1)  # on a network so small, threads only wait for each other
     with torch.random.fork_rng():
         torch.manual_seed(0)
         windows, levels, adjusted, _ = _prepare(history)
