@@ -1,4 +1,4 @@
-"""A Hugging Face encoder, and an optional adapter, as one int8 ONNX file."""
+"""A Hugging Face encoder, and an optional adapter, as an int8 ONNX file and a table of its tokens' vectors."""
 
 import hashlib
 import sys
@@ -17,8 +17,8 @@ class _MeanOfTokens(torch.nn.Module):
         super().__init__()
         self.model = model
 
-    def forward(self, ids: torch.Tensor) -> torch.Tensor:
-        pooled: torch.Tensor = self.model(input_ids=ids).last_hidden_state.mean(1)
+    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
+        pooled: torch.Tensor = self.model(inputs_embeds=tokens).last_hidden_state.mean(1)
         return pooled
 
 
@@ -40,13 +40,17 @@ def compile_encoder(folder: Path, target: Path, adapter: Path | None) -> None:
     AutoTokenizer.from_pretrained(folder).backend_tokenizer.save(str(target / "tokenizer.json"))
     if adapter:
         merge_adapter(model, adapter)
+    # The table is most of the model. Inside the graph it would be copied at each step, and rounded as a whole.
+    table = model.get_input_embeddings().weight.detach()
+    np.save(target / "tokens.npy", table.half().numpy())
+    model.set_input_embeddings(torch.nn.Embedding(1, table.shape[1]))
     plain = str(target.parent / "plain.onnx")
     torch.onnx.export(
         _MeanOfTokens(model).eval(),
-        (torch.ones(1, 9, dtype=torch.long),),
+        (torch.ones(1, 9, table.shape[1]),),
         plain,
-        input_names=["ids"],
-        dynamic_shapes={"ids": {1: "tokens"}},
+        input_names=["tokens"],
+        dynamic_shapes={"tokens": {1: "length"}},
         external_data=False,
     )
     optimize_model(

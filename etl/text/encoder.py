@@ -29,6 +29,7 @@ class Encoder:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.enable_truncation(MOST_TOKENS)
         self._tokenizer.no_padding()
+        self._tokens = np.load(folder / "tokens.npy", mmap_mode="r")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(folder / "encoder.onnx", options, ["CPUExecutionProvider"])
@@ -41,8 +42,12 @@ class Encoder:
         """
         encodings = self._tokenizer.encode_batch_fast([text[:MOST_CHARACTERS] for text in texts])
         with ThreadPoolExecutor(os.cpu_count()) as cores:
-            rows = list(cores.map(lambda one: self._session.run(None, {"ids": np.array([one.ids])})[0][0], encodings))
+            rows = list(cores.map(self._encode_one, (one.ids for one in encodings)))
         return unit(np.array(rows, np.float32).reshape(len(texts), self._session.get_outputs()[0].shape[1]))
+
+    def _encode_one(self, ids: list[int]) -> Vectors:
+        vector: Vectors = self._session.run(None, {"tokens": self._tokens[ids][None].astype(np.float32)})[0][0]
+        return vector
 
 
 def unit(vectors: Vectors) -> Vectors:
@@ -54,7 +59,8 @@ def _compiled(source: Source, adapter: Path | None) -> Path:
     """Made once, in a process of its own: only that step needs PyTorch and its memory."""
     local = sorted(Path(source.name).glob("*.*")) if Path(source.name).is_dir() else []
     identity = repr([source.name, [(path.name, path.stat().st_mtime_ns) for path in local], onnxruntime.__version__])
-    target = source.cache / hashlib.sha256(identity.encode() + (adapter.read_bytes() if adapter else b"")).hexdigest()
+    recipe = Path(__file__).with_name("compiling.py").read_bytes() + (adapter.read_bytes() if adapter else b"")
+    target = source.cache / hashlib.sha256(identity.encode() + recipe).hexdigest()
     if target.exists():
         return target
     source.cache.mkdir(parents=True, exist_ok=True)
