@@ -102,3 +102,10 @@ def test_the_commands_of_a_page(request, cli, service, path):
         client, prefix = TestClient(make_app(service)), path.stem.removesuffix("s")
         assert 'class="plot"' in client.get(f"/{path.stem}").text
         assert {client.get(f"/chart/{name}.csv").status_code for name in CHARTS if name.startswith(prefix)} == {200}
+
+
+def test_the_commands_on_models_with_the_real_totals(cli, sql, shared):
+    Path("yearly_totals.csv").symlink_to(shared / "facebook_yearly" / "totals.csv")
+    for line, _ in commands_of(DOCS[ROOT / "docs" / "methods.md"]):
+        cli(*shlex.split(line))
+    assert ("mine-ideology",) in sql("SELECT model FROM analytics.models WHERE headline")
