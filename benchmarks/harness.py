@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -80,8 +80,13 @@ def environment_in(home: Path, **settings: object) -> dict[str, str]:
 
 
 def run_measured(
-    command: list[object], env: dict[str, str], sample_every: float = 0.1, fine: tuple[int, ...] = (0,)
+    command: list[object],
+    env: dict[str, str],
+    sample_every: float = 0.1,
+    fine: tuple[int, ...] = (0,),
+    until: Callable[[], bool] | None = None,
 ) -> Usage:
+    """A command that never ends by itself is stopped once `until` holds."""
     cpu, megabytes = {}, []
     with TemporaryFile() as output:
         started = time.perf_counter()
@@ -99,6 +104,9 @@ def run_measured(
                         shared = member.memory_full_info() if len(family) > 1 else member.memory_info()
                         total += getattr(shared, "pss", shared.rss)
             megabytes.append(total / 1e6)
+            if until and until():
+                process.terminate()
+                until = None
             with suppress(subprocess.TimeoutExpired):
                 process.wait(sample_every)
         seconds = time.perf_counter() - started

@@ -4,9 +4,11 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from statistics import median
 
+import httpx
 import polars as pl
 
 from barometer.demo import simulated_site
@@ -17,12 +19,18 @@ from benchmarks.harness import BAROMETER, Result, Usage, core_digests, environme
 from benchmarks.queries import time_pages, time_queries
 from collector.simulator.clock import SimulatedClock
 from collector.simulator.server import serve
-from db.connection import set_state
+from db.connection import run, set_state
 from db.vocabulary import ENGAGEMENT
 
 SIZES = {"small": (5_300, 30), "paper": (530_000, 234), "ten times": (5_300_000, 2_500)}  # posts and pages
 DAY, DAYS = timedelta(days=1), 1099
 PANDAS = [sys.executable, "-m", "benchmarks.pandas_files"]
+SMALL_IMPORTS = {
+    "parties": "country,name,left_right,facebook\nNO,Simulated,4,simulated.no\nNO,Made Up,7,\n",
+    "positions": "country,name,left_right\nNO,Simulated,4.5\n",
+    "elections": "country,date,type,party,vote_share\nNO,2025-01-05,ep,Simulated,60\nNO,2025-01-05,ep,Made Up,40\n",
+    "totals": "handle,year,posts\nsimulated.no,2024,300\n",
+}
 
 
 @dataclass
@@ -63,9 +71,12 @@ def measure() -> Iterator[Result]:
     for size, (_, pages) in SIZES.items():
         with scratch_service(port=free_port()) as service:
             trial = Trial(size, service, dict(synthetic.choose_pages(service, pages)), today)
-            for result in (row for stage in (_import, _etl, _reading, _upkeep) for row in stage(trial)):
+            for result in (row for stage in STAGES for row in stage(trial)):
                 found[result.name, result.size] = result
                 yield result
+    with scratch_service() as service:
+        usage = run_measured([*BAROMETER, "demo", "--no-serve"], environment(service))
+        yield usage.result("demo", "paper")
     full, size = found["etl --full", "ten times"], "ten times"
     yield Result("import posts: times as fast as pandas", found["import posts", "paper"].ratio, ">= 3", size="paper")
     yield Result(
@@ -135,6 +146,8 @@ def _reading(trial: Trial) -> Iterator[Result]:
         "export|panel|-o|panel.dta",
         "--help",
         "pages",
+        "pages|missing",
+        "analyst-login",
         "models",
         "import|list",
         "sql|TABLE estimates",
@@ -159,11 +172,15 @@ def _upkeep(trial: Trial) -> Iterator[Result]:
             f"backfill|--page|cdu|--since|{trial.today - DAY:%F}",
         ):
             yield trial.row(command, **stand_in)
+        for workers, command in enumerate(("serve", "run")):
+            env = environment(service, port=(port := free_port()), **stand_in)
+            usage = run_measured([*BAROMETER, command], env, until=partial(_answers, port, workers))
+            yield usage.result(f"{command}, until it answers and has stopped", trial.size)
     yield trial.row("reparse")
-    (service.settings.home / "parties.csv").write_text(
-        "country,name,left_right,facebook\nNO,Simulated,4,simulated.no\n"
-    )
-    yield trial.row("import|parties|parties.csv")
+    for kind, table in SMALL_IMPORTS.items():
+        (service.settings.home / f"{kind}.csv").write_text(table)
+        yield trial.row(f"import|{kind}|{kind}.csv")
+    yield trial.row("forget-people|--yes")
     yield trial.row("backup|backup.dump")
     with scratch_service() as target:
         file = service.settings.home / "backup.dump"
@@ -171,3 +188,27 @@ def _upkeep(trial: Trial) -> Iterator[Result]:
         if trial.size == "paper":
             differing = core_digests(service.engine).items() ^ core_digests(target.engine).items()
             yield Result("restore: core tables that differ", len(differing), "= 0", size=trial.size)
+
+
+def _answers(port: int, workers: int) -> bool:
+    try:
+        return f"barometer_workers {workers}" in httpx.get(f"http://127.0.0.1:{port}/metrics").text
+    except httpx.TransportError:
+        return False
+
+
+def _opinions(trial: Trial) -> Iterator[Result]:
+    """All the posts have one text, so this times what comes on top of the encoder."""
+    trial.run("etl")
+    yield trial.row("opinion|score|--since|2000-01-01")
+    trial.add_day(1)
+    yield trial.run("etl").result("etl, after a day, with opinion series", trial.size)
+
+
+def _undo(trial: Trial) -> Iterator[Result]:
+    with trial.service.engine.connect() as conn:
+        first = run(conn, "SELECT min(batch_id) FROM core.readings").scalar()
+    yield trial.run(f"import|undo|{first}").result("import undo, of all the posts", trial.size)
+
+
+STAGES = (_import, _etl, _reading, _upkeep, _opinions, _undo)
