@@ -172,7 +172,7 @@ def test_a_hashtag_is_read_forwards_without_a_gap_or_a_name(cli, sql, open_site,
     assert candidate["account"].startswith("account-") and candidate["example"].startswith("https://server.example/")
 
 
-def test_another_key_is_refused_and_stops_only_the_reposters(cli, sql, open_site, clock, tmp_path):
+def test_another_key_is_refused_and_loses_no_post(cli, sql, open_site, clock, tmp_path):
     twin = follow(cli, open_site, "bluesky", hours_ago=[50])
     cli("collect", "--platform", "bluesky")
     key = tmp_path / "home" / "hash.key"
@@ -183,6 +183,7 @@ def test_another_key_is_refused_and_stops_only_the_reposters(cli, sql, open_site
     clock.advance(hours=50)
     assert "is not the key" in cli("collect", "--platform", "bluesky", status=2).err
     assert sql("SELECT count(*) FROM analytics.posts WHERE settled") == [(2,)]
+    assert "is not the key" in cli("worker", status=2).err
     cli("forget-people", "--yes")
     cli("collect", "--platform", "bluesky")
     assert sql("SELECT count(DISTINCT post_id) FROM core.reposts") == [(2,)]

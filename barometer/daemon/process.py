@@ -16,11 +16,16 @@ from barometer.health import worker_timeout
 from barometer.http import serving
 from barometer.service import Service
 from barometer.visitors import Visitors
+from collector.pseudonyms import KEY_STATE
+from db.connection import get_state
 
 
 def run_daemon(service: Service, *, with_clock: bool) -> None:
     configure_logs()
     pages = service.pages()
+    with service.engine.connect() as conn:
+        if get_state(conn, KEY_STATE):
+            service.pseudonyms()  # with another key, jobs that cannot succeed would crowd out the rest
     with Visitors(service, timedelta(0)) as visitors, serving(service) if with_clock else nullcontext() as address:
         if "facebook" in service.settings.platforms:
             visitors.facebook.check()
