@@ -40,6 +40,8 @@ def test_a_planted_effect_is_found(cli, sql, service, small_models):
     cli("news", "import", "log.csv", "--domains", "domains.csv")
     assert "news articles" in cli("news", "embed", status=2).err
     cli("news", "articles", "articles.csv")
+    stored = {row["url"]: row["tags"] for row in cli("news", "headlines").rows}
+    assert (len(stored), stored["https://daily.example/sport/3"]) == (80 * len(TOPICS), "sport|All")
     assert "news embed" in cli("news", "topics", status=2).err
     assert float(cli("news", "embed").rows[0]["accuracy"]) > 0.95
     assert float(cli("news", "embed", "--top-layers", "1").rows[0]["accuracy"]) > 0.95

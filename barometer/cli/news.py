@@ -18,6 +18,7 @@ app = typer.Typer(
     epilog="Example: barometer news import log.csv --domains domains.csv",
     no_args_is_help=True,
 )
+Headline = tuple[str, str | None, list[str]]  # with where it comes from, and its tags
 SurveyFile = Annotated[Path, typer.Argument(help="person,survey_date[,country], and the answers.")]
 SurveyDate = Annotated[str | None, typer.Option(help="Everybody's, in place of a column.")]
 Since = Annotated[
@@ -84,24 +85,16 @@ def fetch(
 
 @app.command(epilog="Example: barometer news headlines saved/*.html")
 def headlines(
-    files: Annotated[list[Path], typer.Argument(help="Saved pages; may be gzipped.")], as_json: Json = False
+    files: Annotated[
+        list[Path] | None, typer.Argument(help="Saved pages; may be gzipped. By default, the stored articles.")
+    ] = None,
+    as_json: Json = False,
 ) -> None:
-    """Print the headline and tags of saved pages. Needs no database."""
-    from collector.imports.files import open_bytes
-    from collector.news.client import LARGEST_PAGE
-    from collector.news.headlines import read_article
-
-    rows = []
-    with progress("Reading pages", len(files)) as update:
-        for path in files:
-            with open_bytes(path) as file:
-                if len(page := file.read(LARGEST_PAGE + 1)) > LARGEST_PAGE:
-                    raise InputError(f"{path} is over {LARGEST_PAGE >> 20} MB, far more than any article's page.")
-            headline, tags, _ = read_article(page)
-            rows.append([str(path), headline, tags if as_json else "|".join(tags)])
-            update(len(rows))
-    print_table(["file", "headline", "tags"], rows, as_json=as_json)
-    if lacking := [str(path) for path, headline, _ in rows if not headline]:
+    """Print the headline and tags of saved pages, which needs no database."""
+    found = _read_pages(files) if files else _stored_headlines()
+    rows = [[name, headline, tags if as_json else "|".join(tags)] for name, headline, tags in found]
+    print_table(["file" if files else "url", "headline", "tags"], rows, as_json=as_json)
+    if lacking := [name for name, headline, _ in found if not headline]:
         raise BarometerError(f"No headline was found in {', '.join(lacking)[:300]}.")
 
 
@@ -230,3 +223,31 @@ def _survey(path: Path, spelling: "Spelling", day: str | None, since: str | None
 
     first = midnight(since, "--since").date() if since else None
     return Survey(path, spelling, midnight(day, "--survey-date") if day else None, first, longest_gap)
+
+
+def _read_pages(files: list[Path]) -> list[Headline]:
+    from collector.imports.files import open_bytes
+    from collector.news.client import LARGEST_PAGE
+    from collector.news.headlines import read_article
+
+    rows: list[Headline] = []
+    with progress("Reading pages", len(files)) as update:
+        for path in files:
+            with open_bytes(path) as file:
+                if len(page := file.read(LARGEST_PAGE + 1)) > LARGEST_PAGE:
+                    raise InputError(f"{path} is over {LARGEST_PAGE >> 20} MB, far more than any article's page.")
+            headline, tags, _ = read_article(page)
+            rows.append((str(path), headline, tags))
+            update(len(rows))
+    return rows
+
+
+def _stored_headlines() -> list[Headline]:
+    from barometer.service import Service
+    from db.connection import run
+
+    query = "SELECT coalesce(url, ''), headline, tags FROM core.news_articles WHERE outcome = 'ok' ORDER BY article_id"
+    with Service().engine.connect() as conn:
+        if not (rows := [(url, headline, tags) for url, headline, tags in run(conn, query)]):
+            raise InputError("No article is stored. Give saved pages, or run `barometer news fetch`.")
+    return rows
