@@ -81,10 +81,14 @@ class Trial:
             if until and until > self.site.clock.now():
                 self.site.clock.advance(seconds=(until - self.site.clock.now()).total_seconds())
 
-    def inject(self, fault: str) -> None:
+    def revive(self) -> None:
+        """As docker's restart policy would. A process that starts while PostgreSQL is away gives up."""
         for command, process in self.processes.items():
-            if process.poll() is not None:  # as docker's restart policy would
+            if process.poll() is not None:
                 self.processes[command] = self.start(command)
+
+    def inject(self, fault: str) -> None:
+        self.revive()
         if fault == "worker":
             command = self.rng.choice(list(self.processes))
             self.processes[command].kill()
@@ -111,7 +115,7 @@ class Trial:
             faults = self.rng.choice([self.site.faults, self.site.faults, self.site.scroll_faults])
             faults.append(fault)
             self.site.pages[0].publish([self.site.clock.now()])
-            wait_until(lambda: not faults, 180, f"a request to answer with {fault}")
+            wait_until(lambda: self.revive() or not faults, 180, f"a request to answer with {fault}")
 
     def browsers(self) -> list[psutil.Process]:
         return [process for process in list(self.descendants) if _is_alive(process) and "chrom" in _name(process)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
@@ -99,16 +99,23 @@ def choose_pages(
     return [page for page in followed if not countries or page.country in countries]
 
 
-def recent_gap_start(conn: Connection, page: Page, since: datetime) -> datetime | None:
-    """How far back a visit has to reach: to the end of what we know, or across a gap that opened after `since`."""
+def recent_gap_start(conn: Connection, page: Page, retried_for: timedelta) -> datetime | None:
+    """How far back a visit has to reach: to the end of what we know, or across a gap that a recent visit left.
+
+    Recent is counted back from the last visit, so that neither downtime nor a pause uses up a gap's retries.
+    """
+    if not page.known_until:
+        return None
     start: datetime | None = run(
         conn,
         """SELECT min(upper(span)) FROM core.pages, unnest(covered) span
-           WHERE page_id = %(id)s AND upper(span) > %(since)s""",
+           WHERE page_id = %(id)s AND upper(span) >= coalesce((
+               SELECT started_at FROM core.batches JOIN core.intervals USING (batch_id, page_id)
+               WHERE page_id = %(id)s AND started_at <= %(since)s ORDER BY started_at DESC LIMIT 1), %(since)s)""",
         id=page.page_id,
-        since=since,
+        since=page.known_until - retried_for,
     ).scalar()
-    return start or page.known_until
+    return start
 
 
 def check_countries(conn: Connection, countries: Sequence[str]) -> None:

@@ -112,6 +112,19 @@ def test_daily_collection_by_graph(cli, graph, site, service, sql, clock, monkey
     assert sql("SELECT complete FROM analytics.coverage") == [(True,)]
 
 
+def test_a_graph_visit_that_broke_off_is_finished_by_the_next(cli, graph, site, service, sql, clock, monkeypatch):
+    monkeypatch.setenv("BAROMETER_FACEBOOK_ROUTE", "graph")
+    _, twin = simulate(site, service)
+    cli("collect", "--page", LABOUR)
+    twin.publish(NOW + hours * HOUR for hours in range(1, 15))
+    clock.advance(hours=15)
+    graph.errors = [None, 2, 2, 2]
+    cli("collect", "--page", LABOUR, status=1)
+    assert sql(POSTS) == [(13,)]
+    cli("collect", "--page", LABOUR)
+    assert sql(f"SELECT complete, ({POSTS}) FROM analytics.coverage") == [(True, 17)]
+
+
 def test_an_expired_token_and_a_nearly_spent_limit_pause(cli, graph, site, service, clock):
     simulate(site, service)
     graph.errors = [190]

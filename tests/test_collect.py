@@ -71,6 +71,33 @@ def test_a_burst_leaves_a_gap_that_a_deeper_visit_closes(visitor, site, service,
     assert (sql(GAPS), sql("SELECT count(*) FROM analytics.posts")) == ([], [(10,)])
 
 
+@pytest.mark.parametrize(("away_before", "away_after"), [(72, 1), (8, 72)])
+def test_a_gap_is_tried_again_however_long_we_were_away(visitor, site, service, sql, clock, away_before, away_after):
+    _, twin = simulate(site, service)
+    collect(visitor, service)
+    twin.publish(NOW + hours * HOUR for hours in range(1, 8))
+    clock.advance(hours=away_before)
+    collect(visitor, service)
+    assert len(sql(GAPS)) == 1
+    site.feed_depth = 10
+    clock.advance(hours=away_after)
+    collect(visitor, service)
+    assert (sql(GAPS), sql("SELECT count(*) FROM analytics.posts")) == ([], [(10,)])
+
+
+def test_a_gap_that_two_days_of_visits_did_not_close_costs_no_more(visitor, site, service, sql, clock):
+    _, twin = simulate(site, service)
+    collect(visitor, service)
+    twin.publish(NOW + hours * HOUR for hours in range(1, 8))
+    for hours in (8, 25, 25):
+        clock.advance(hours=hours)
+        collect(visitor, service)
+    clock.advance(hours=8)
+    site.requests.clear()
+    visitor.visit(page_of(service, LABOUR).page_id)
+    assert (len(sql(GAPS)), site.requests) == (1, [f"/{LABOUR}"])
+
+
 def test_an_unresolved_sighting_leaves_a_gap(visitor, site, service, sql):
     page_id, twin = simulate(site, service, hours_ago=[5, 4, 3, 2, 1])
     visitor.visit(page_id)

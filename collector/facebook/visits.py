@@ -41,7 +41,7 @@ class BrowserVisitor:
         """Load the page, then its plugin if the page did not reach back to what we know."""
         with self.fetcher.engine.connect() as conn:
             page = load_page(conn, page_id)
-            goal = recent_gap_start(conn, page, self.fetcher.clock.now() - REOPEN_GAPS_FOR)
+            goal = recent_gap_start(conn, page, REOPEN_GAPS_FOR)
         depth = DEEPEST_VISIT if goal else FIRST_VISIT
 
         def wants_more(loaded: Loaded) -> bool:
@@ -60,7 +60,7 @@ class BrowserVisitor:
         )
         with self.fetcher.engine.connect() as conn:
             page = load_page(conn, page_id)
-            needed = _has_untried_gap(conn, page, last.started_at) or not reached_known
+            needed = _has_untried_gap(conn, page, goal, last.started_at) or not reached_known
         if needed and page.status == "verified" and last.outcome in (Outcome.OK, Outcome.UNKNOWN_LAYOUT):
             fetches.append(self.open_plugin(page, wants_more))
         return fetches
@@ -99,17 +99,17 @@ class BrowserVisitor:
         return Fetched(loaded.evidence, raw, capture.simulated)
 
 
-def _has_untried_gap(conn: Connection, page: Page, now: datetime) -> bool:
+def _has_untried_gap(conn: Connection, page: Page, goal: datetime | None, now: datetime) -> bool:
     """Asked of the stored data, so that a visit which died before its plugin is finished by the next one."""
     return bool(
         run(
             conn,
-            """SELECT NOT covered @> tstzrange(least(%(now)s, greatest(lower(covered), %(since)s, (
+            """SELECT NOT covered @> tstzrange(least(%(now)s, greatest(lower(covered), %(goal)s, (
                    SELECT max(started_at) FROM core.batches
                    WHERE page_id = %(id)s AND route = 'plugin' AND outcome = 'ok'))), %(now)s)
                FROM core.pages WHERE page_id = %(id)s""",
             id=page.page_id,
             now=now,
-            since=now - REOPEN_GAPS_FOR,
+            goal=goal or now - REOPEN_GAPS_FOR,
         ).scalar()
     )

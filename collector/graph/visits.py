@@ -9,7 +9,7 @@ from collector.fetcher import Fetcher
 from collector.fetching import Fetched
 from collector.graph.client import PAGE_FIELDS, POST_FIELDS, GraphClient
 from collector.graph.parse import parse_graph
-from collector.pages import Page, load_page
+from collector.pages import Page, load_page, recent_gap_start
 from collector.paging import follow_cursor
 from collector.reading import Reading
 from collector.recording import Recorded
@@ -38,7 +38,9 @@ class GraphVisitor:
         if fetches and fetches[-1].batch.outcome != Outcome.OK:
             return fetches
         week_ago = self.fetcher.clock.now() - TRUSTED
-        return [*fetches, *self.walk(page, max(week_ago, (page.known_until or week_ago) - OVERLAP))]
+        with self.fetcher.engine.connect() as conn:
+            goal = recent_gap_start(conn, page, TRUSTED) or week_ago
+        return [*fetches, *self.walk(page, max(week_ago, goal - OVERLAP))]
 
     def identify(self, page_id: int) -> tuple[Page, list[Recorded]]:
         """Read the page's own fields, unless that was done today."""

@@ -36,7 +36,7 @@ class OpenVisitor:
             return fetches
         now = self.fetcher.clock.now()
         with self.fetcher.engine.connect() as conn:
-            goal = (recent_gap_start(conn, page, now - REREAD_HORIZON) or now - FIRST_VISIT) - OVERLAP
+            goal = (recent_gap_start(conn, page, REREAD_HORIZON) or now - FIRST_VISIT) - OVERLAP
         for _, fetch in zip(range(MOST_PAGES), self.walk(page, goal), strict=False):
             fetches.append(fetch)
             if fetch.reading.reached and fetch.reading.reached < goal:
