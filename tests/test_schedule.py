@@ -165,3 +165,27 @@ def test_posts_without_counts_raise_an_alert(cli, visitor, site, service):
     visitor.visit(simulate(site, service, NATIONALIST, range(12))[0])
     visitor.visit(simulate(site, service, "cdu", range(12))[0])
     assert problems(cli) == {"counts_missing"}
+
+
+def test_a_job_whose_end_was_not_recorded_frees_its_lock(service, sql):
+    def start(lock, worker, task="chore", hours_ago=0):
+        sql(
+            """SET LOCAL search_path = queue;
+               INSERT INTO procrastinate_workers (id) OVERRIDING SYSTEM VALUE VALUES (%(worker)s)
+               ON CONFLICT DO NOTHING;
+               INSERT INTO procrastinate_jobs (queue_name, task_name, lock) VALUES ('default', %(task)s, %(lock)s);
+               SELECT procrastinate_fetch_job_v2(NULL, %(worker)s);
+               UPDATE procrastinate_events SET at = at - %(age)s WHERE at = now()""",
+            lock=lock,
+            worker=worker,
+            task=task,
+            age=hours_ago * HOUR,
+        )
+
+    start("abandoned for the next", 1)
+    start("a long ETL", 2, hours_ago=2)
+    start("a fetch of two hours", 3, "visit", hours_ago=2)
+    start("the next", 1, "visit")
+    plan(service)
+    running = sql("SELECT lock FROM queue.procrastinate_jobs WHERE status = 'doing' ORDER BY id")
+    assert running == [("a long ETL",), ("the next",)]

@@ -41,14 +41,7 @@ def plan(service: Service) -> list[Job]:
     now, settings = service.clock.now(), service.settings
     pages = service.pages()
     with service.engine.begin() as conn:
-        # A job whose end could not be recorded would hold its page's lock for good.
-        run(
-            conn,
-            """SET LOCAL search_path = queue;
-               UPDATE procrastinate_jobs j SET status = 'failed' WHERE status = 'doing' AND task_name <> 'chore'
-               AND NOT EXISTS (SELECT FROM procrastinate_events WHERE job_id = j.id AND at > now() - %(longest)s)""",
-            longest=LONGEST_FETCH_JOB,
-        )
+        _end_abandoned_jobs(conn)
         active = run(conn, "SELECT queueing_lock FROM queue.procrastinate_jobs WHERE status IN ('todo', 'doing')")
         keys = set(active.scalars())
         chores = [
@@ -57,6 +50,20 @@ def plan(service: Service) -> list[Job]:
         fetches = _due_fetches(conn, service, pages)
     new = [job for job in fetches if job.key not in keys][: max(0, QUEUE_DEPTH - len(keys))]
     return [job for job in chores if job.key not in keys] + new
+
+
+def _end_abandoned_jobs(conn: Connection) -> None:
+    """A job whose end could not be recorded would hold its lock for good. A worker runs one job at a time."""
+    run(
+        conn,
+        """SET LOCAL search_path = queue;
+           UPDATE procrastinate_jobs j SET status = 'failed' WHERE status = 'doing' AND EXISTS (
+               SELECT FROM procrastinate_events own WHERE job_id = j.id AND type = 'started' AND (
+                   j.task_name <> 'chore' AND at < now() - %(longest)s OR EXISTS (
+                       SELECT FROM procrastinate_events later JOIN procrastinate_jobs next ON next.id = later.job_id
+                       WHERE later.id > own.id AND later.type = 'started' AND next.worker_id = j.worker_id)))""",
+        longest=LONGEST_FETCH_JOB,
+    )
 
 
 def _due_fetches(conn: Connection, service: Service, pages: list[Page]) -> list[Job]:
