@@ -16,11 +16,22 @@ from db.search.words import searchable_columns
 from db.touching import touch_pages
 
 CONTENT = ("kind", "text", "url", "link", "shared_post_id")
+SEARCHABLE = searchable_columns()
 _COLUMNS = ", ".join(CONTENT)
 _STORED = ", ".join(f"p.{name}" for name in CONTENT)
 _GIVEN = ", ".join(f"s.{name}" for name in CONTENT)
 _SAME_POST = "(p.post_id, p.platform) = (s.post_id, %(platform)s)"
 
+# Most re-reads repeat what is stored. Leaving those out saves working out their words and staging them.
+WORTH_STAGING = f"""
+SELECT s.post_id FROM json_populate_recordset(NULL::core.posts, %(rows)s) s, LATERAL (
+    SELECT FROM core.posts p
+    WHERE {_SAME_POST} AND (
+        ({_STORED}) IS DISTINCT FROM ({_GIVEN})
+        OR EXISTS (SELECT FROM core.versions v WHERE (v.post_id, v.platform) = (p.post_id, p.platform)))
+    OFFSET 0
+) differing
+"""
 KEEP_VERSIONS = f"""
 INSERT INTO core.versions (platform, post_id, batch_id, {_COLUMNS})
 SELECT p.platform, p.post_id, version.*
@@ -48,7 +59,11 @@ def add_contents(conn: Connection, platform: str, batch_id: int, posts: pl.DataF
     """Take in what a batch says of posts that were known before."""
     if posts.is_empty():
         return
-    columns = _stage(conn, posts)
+    contents = posts.select(pl.col("post_id", *CONTENT).str.replace_all("\0", "", literal=True))  # JSON refuses a NUL
+    post_ids = run(conn, WORTH_STAGING, rows=contents.write_json(), platform=platform).scalars().all()
+    if not post_ids:
+        return
+    columns = _stage(conn, posts.filter(pl.col("post_id").is_in(post_ids)))
     run(conn, KEEP_VERSIONS, platform=platform, batch_id=batch_id)
     _update(conn, platform, columns, "coalesce(s.{0}, p.{0})" if replace else "coalesce(p.{0}, s.{0})")
 
@@ -77,13 +92,8 @@ def mark_present(conn: Connection, platform: str, post_ids: Sequence[str], fetch
     touch_pages(conn, revived.all())
 
 
-def as_stored(posts: pl.DataFrame) -> pl.DataFrame:
-    """The columns of `core.posts` that come from a post's content."""
-    return posts.select("post_id", *CONTENT, **searchable_columns())
-
-
 def _stage(conn: Connection, posts: pl.DataFrame) -> list[str]:
-    rows = as_stored(posts)
+    rows = posts.select("post_id", *CONTENT, **SEARCHABLE)
     stage(conn, "core.posts", rows)
     return rows.drop("post_id").columns
 

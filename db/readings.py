@@ -7,7 +7,7 @@ import polars as pl
 from sqlalchemy import Connection
 
 from db.connection import run
-from db.frames import TIME, Schema, read_frame, stage
+from db.frames import TIME, Schema, read_frame
 from db.settling import CHOSEN, choose_counts
 from db.touching import touch_pages
 from db.vocabulary import COUNTS
@@ -40,10 +40,29 @@ SELECT r.* FROM string_to_table(%(ids)s, ' ') id, LATERAL (
 """
 # Importing the same file again later does not make its counts any newer.
 BATCHES = """
-SELECT batch_id, source, route = 'file' AS from_file, sample, retired IS NULL AS is_live,
+SELECT batch_id, source, route = 'file' AS from_file, sample,
        least(started_at, (SELECT min(started_at) FROM core.batches same WHERE same.file_digest = b.file_digest))
-           AS read_by
+           AS read_by,
+       retired IS NULL AS is_live
 FROM core.batches b WHERE batch_id = ANY(%(ids)s::bigint[])
+"""
+BATCH: Schema = {**ORIGIN, "is_live": pl.Boolean}
+
+_COLUMNS = ", ".join(CHOSEN[1:])
+_OLD = ", ".join(f"p.{name}" for name in CHOSEN[1:])
+_NEW = ", ".join(f"s.{name}" for name in CHOSEN[1:])
+# The rows come as JSON, because making a temporary table costs several times as much as a fetch's whole update.
+UPDATE_COUNTS = f"""
+WITH changed AS (
+    UPDATE core.posts p SET ({_COLUMNS}) = ({_NEW})
+    FROM json_populate_recordset(NULL::core.posts, %(rows)s) s, LATERAL (
+        SELECT post_id, platform, published_at FROM core.posts
+        WHERE (post_id, platform) = (s.post_id, %(platform)s) OFFSET 0
+    ) before
+    WHERE (p.post_id, p.platform) = (before.post_id, before.platform) AND ({_OLD}) IS DISTINCT FROM ({_NEW})
+    RETURNING p.page_id, least(before.published_at, s.published_at) AS since
+)
+SELECT page_id, min(since) FROM changed GROUP BY page_id
 """
 
 
@@ -54,7 +73,7 @@ def stored_readings(conn: Connection, platform: str, post_ids: Sequence[str]) ->
 def keep_live(conn: Connection, readings: pl.DataFrame) -> pl.DataFrame:
     """Those that have not been undone or superseded, with the columns LIVE_READING."""
     batch_ids = readings["batch_id"].unique().to_list()
-    batches = read_frame(conn, BATCHES, {**ORIGIN, "is_live": pl.Boolean}, ids=batch_ids)
+    batches = pl.DataFrame([tuple(row) for row in run(conn, BATCHES, ids=batch_ids)], BATCH, orient="row")
     readings = readings.join(batches, on="batch_id", maintain_order="left")
     if batches.height > 1:
         # An edited copy of a file has the same counts, which are no newer for it, even if the first was undone.
@@ -79,21 +98,5 @@ def update_counts(conn: Connection, platform: str, chosen: pl.DataFrame) -> None
     """Only posts that change are written and marked for the ETL, at their old time and their new one."""
     if chosen.is_empty():
         return
-    stage(conn, "core.posts", chosen.select(CHOSEN))
-    columns = ", ".join(CHOSEN[1:])
-    old = ", ".join(f"p.{name}" for name in CHOSEN[1:])
-    new = ", ".join(f"s.{name}" for name in CHOSEN[1:])
-    changes = run(
-        conn,
-        f"""WITH changed AS (
-                UPDATE core.posts p SET ({columns}) = ({new})
-                FROM staged s, LATERAL (
-                    SELECT published_at FROM core.posts WHERE (post_id, platform) = (s.post_id, %(platform)s) OFFSET 0
-                ) before
-                WHERE (p.post_id, p.platform) = (s.post_id, %(platform)s) AND ({old}) IS DISTINCT FROM ({new})
-                RETURNING p.page_id, least(before.published_at, s.published_at) AS since
-            )
-            SELECT page_id, min(since) FROM changed GROUP BY page_id""",
-        platform=platform,
-    )
+    changes = run(conn, UPDATE_COUNTS, rows=chosen.write_json(), platform=platform)
     touch_pages(conn, changes.all())

@@ -28,10 +28,11 @@ def choose_counts(readings: pl.DataFrame) -> pl.DataFrame:
     if readings["post_id"].n_unique() == readings.height:
         is_exact = pl.col("rounded").is_null()
         only = readings.with_columns(settled=_IS_MATURE & _IS_COMPLETE, exact=is_exact, read_age_hours=_HOURS)
-        return only.select(CHOSEN)
+        return only[list(CHOSEN)]
     rated = _rate(_agree_on_time(readings.lazy()))
-    ranked = _best_first(rated.filter(pl.col("mature") | ~pl.col("settled"))).collect()
-    return _first_values(ranked).select(CHOSEN)
+    usable = rated.filter(pl.col("mature") | ~pl.col("settled"))
+    ranked = _best_first(usable).collect(engine="in-memory")  # the streaming engine takes milliseconds to start
+    return _first_values(ranked)[list(CHOSEN)]
 
 
 def _agree_on_time(readings: pl.LazyFrame) -> pl.LazyFrame:
@@ -76,7 +77,8 @@ def _first_values(ranked: pl.DataFrame) -> pl.DataFrame:
     """Each post's first value of each count, an exact one if it has any."""
     # The post names the source and age of the reading that gave its reactions, if any did.
     gives_reactions = _HAS_REACTIONS.any().over("post_id") == _HAS_REACTIONS
-    rounded_counts = [count for count in COUNTS if count in "".join(ranked["rounded"].drop_nulls().unique())]
+    named_as_rounded = "".join(ranked["rounded"].drop_nulls().unique())
+    rounded_counts = [count for count in COUNTS if count in named_as_rounded]
     exact_values = {f"exact_{count}": _if_exact(count) for count in rounded_counts}
     firsts = (
         ranked.with_columns(gives_reactions=gives_reactions, **exact_values)

@@ -7,11 +7,11 @@ import polars as pl
 from sqlalchemy import Connection
 
 from db.connection import run
-from db.contents import CONTENT, add_contents, as_stored, mark_present, restore_contents
+from db.contents import CONTENT, SEARCHABLE, add_contents, mark_present, restore_contents
 from db.covering import add_intervals, lock_pages, rebuild_cover
 from db.frames import Schema, one_ahead, write_frame
 from db.ownership import settle_disputes
-from db.readings import READING, STORED_READING, choose_again, keep_live, stored_readings, update_counts
+from db.readings import READING, choose_again, keep_live, stored_readings, update_counts
 from db.records import Batch, Interval, PageReading, Post
 from db.settling import choose_counts
 from db.touching import touch_pages
@@ -72,27 +72,41 @@ def store_posts(conn: Connection, batch_id: int, batch: Batch, posts: pl.DataFra
     lock_pages(conn, posts["page_id"].unique().to_list())
     posts = posts.unique("post_id", keep="first", maintain_order=True)
     stored = stored_readings(conn, batch.platform, posts["post_id"].to_list())
-    posts = posts.join(stored.filter(batch_id=batch_id), on="post_id", how="anti")
-    added = posts.select(*READING, batch_id=pl.lit(batch_id, pl.Int64)).cast(pl.Schema(STORED_READING))
+    in_this_batch = stored.filter(batch_id=batch_id)
+    _, posts = _split(posts, in_this_batch)
+    _, stored = _split(stored, in_this_batch)
+    if posts.is_empty():
+        return 0
+    added = posts[list(READING)].with_columns(batch_id=pl.lit(batch_id, pl.Int64))
     write_frame(conn, "core.readings", added.with_columns(platform=pl.lit(batch.platform)))
 
-    readings = keep_live(conn, pl.concat([stored.join(added, on="post_id", how="semi"), added]))
-    earlier = readings.filter(pl.col("batch_id") != batch_id)
-    chosen = choose_counts(readings)
-    new = posts.join(earlier, on="post_id", how="anti")
+    readings = keep_live(conn, stored.vstack(added.cast(stored.schema)))
+    earlier = readings.filter(readings["batch_id"] != batch_id)
+    known, new = _split(posts, earlier)
+    known_counts, new_counts = _split(choose_counts(readings), earlier)
     if not new.is_empty():
-        _insert_posts(conn, batch.platform, new, chosen)
-    if not earlier.is_empty():
-        update_counts(conn, batch.platform, chosen.join(earlier, on="post_id", how="semi"))
-        _update_known(conn, batch_id, batch, posts.join(earlier, on="post_id", how="semi"), earlier)
+        _insert_posts(conn, batch.platform, new, new_counts)
+    if not known.is_empty():
+        update_counts(conn, batch.platform, known_counts)
+        _update_known(conn, batch_id, batch, known, earlier)
     return new.height
 
 
-def _insert_posts(conn: Connection, platform: str, posts: pl.DataFrame, chosen: pl.DataFrame) -> None:
-    rows = posts.select("post_id", "page_id", *CONTENT, platform=pl.lit(platform)).join(chosen, on="post_id")
+def _split(rows: pl.DataFrame, others: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rows whose posts are among the `others`, and the rest."""
+    if others.is_empty():
+        return rows.clear(), rows
+    is_among = rows["post_id"].is_in(others["post_id"].implode())
+    return rows.filter(is_among), rows.filter(~is_among)
+
+
+def _insert_posts(conn: Connection, platform: str, posts: pl.DataFrame, counts: pl.DataFrame) -> None:
+    rows = posts[["post_id", "page_id", *CONTENT]].join(counts, on="post_id")
     rows = rows.sort("page_id", "published_at")  # the order in which they will be read
-    for some in one_ahead(some.with_columns(as_stored(some)) for some in rows.iter_slices(POSTS_A_COPY)):
-        write_frame(conn, "core.posts", some)
+    parts = (part.with_columns(platform=pl.lit(platform), **SEARCHABLE) for part in rows.iter_slices(POSTS_A_COPY))
+    # A new thread has to compile the patterns for words again, which costs more than storing a whole fetch.
+    for part in one_ahead(parts) if rows.height > POSTS_A_COPY else parts:
+        write_frame(conn, "core.posts", part)
     touch_pages(conn, rows.group_by("page_id").agg(pl.col("published_at").min()).rows())
 
 
@@ -101,12 +115,13 @@ def _update_known(conn: Connection, batch_id: int, batch: Batch, posts: pl.DataF
         add_contents(conn, batch.platform, batch_id, posts, replace=False)
     else:
         # A fetch that is read again from its evidence may have been overtaken since.
-        later = earlier.filter(~pl.col("from_file"), pl.col("read_at") > batch.started_at)
-        is_overtaken = posts["post_id"].is_in(later["post_id"].implode())
-        add_contents(conn, batch.platform, batch_id, posts.filter(~is_overtaken), replace=True)
-        add_contents(conn, batch.platform, batch_id, posts.filter(is_overtaken), replace=False)
+        later_fetches = earlier.filter(~pl.col("from_file"), pl.col("read_at") > batch.started_at)
+        overtaken, newest = _split(posts, later_fetches)
+        add_contents(conn, batch.platform, batch_id, newest, replace=True)
+        add_contents(conn, batch.platform, batch_id, overtaken, replace=False)
         mark_present(conn, batch.platform, posts["post_id"].to_list(), batch.started_at)
-    on_other_pages = earlier.join(posts, on=["post_id", "page_id"], how="anti")
+    post_and_page = ["post_id", "page_id"]
+    on_other_pages = earlier[post_and_page].join(posts[post_and_page], on=post_and_page, how="anti")
     settle_disputes(conn, batch.platform, on_other_pages["post_id"].unique().to_list())
 
 
