@@ -1,26 +1,37 @@
 """Dotted paths into JSON. `*` stands for every item of a list."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 AllowList = dict[str, "AllowList"]
 
 
 def find_all(tree: Any, path: str) -> list[Any]:
-    nodes = [tree]
-    for key in path.split("."):
-        if key == "*":
-            nodes = [item for node in nodes if isinstance(node, list) for item in node]
-        elif key.isdigit():
-            nodes = [node[int(key)] for node in nodes if isinstance(node, list) and len(node) > int(key)]
-        else:
-            nodes = [node.get(key) for node in nodes if isinstance(node, dict)]
-    return [node for node in nodes if node is not None]
+    return list(_values_at(tree, path.split(".")))
 
 
 def find(tree: Any, *paths: str) -> Any:
     """The first value at any of the paths."""
-    return next((value for path in paths for value in find_all(tree, path)), None)
+    for path in paths:
+        for value in _values_at(tree, path.split(".")):
+            return value
+    return None
+
+
+def _values_at(node: Any, keys: list[str]) -> Iterator[Any]:
+    for depth, key in enumerate(keys):
+        if node is None:
+            return
+        if key == "*":
+            for item in node if isinstance(node, list) else ():
+                yield from _values_at(item, keys[depth + 1 :])
+            return
+        if key.isdigit():
+            node = node[int(key)] if isinstance(node, list) and len(node) > int(key) else None
+        else:
+            node = node.get(key) if isinstance(node, dict) else None
+    if node is not None:
+        yield node
 
 
 def find_text(tree: Any, *paths: str) -> str | None:
@@ -60,10 +71,13 @@ def _counters(tree: Any) -> Any:
         return items if any(items) else None
     if not isinstance(tree, dict):
         return None
-    found = {
-        key: value if key.endswith("count") and type(value) is int else _counters(value) for key, value in tree.items()
-    }
-    return {key: value for key, value in found.items() if value is not None} or None
+    found = {}
+    for key, value in tree.items():
+        if key.endswith("count") and type(value) is int:
+            found[key] = value
+        elif below := _counters(value):
+            found[key] = below
+    return found or None
 
 
 def merge(target: Any, part: Any) -> Any:
@@ -72,7 +86,9 @@ def merge(target: Any, part: Any) -> Any:
         for key, value in part.items():
             target[key] = merge(target.get(key), value)
     elif isinstance(target, list) and isinstance(part, list):
-        target[: len(part)] = [merge(target[i] if i < len(target) else None, v) for i, v in enumerate(part)]
+        target += [None] * (len(part) - len(target))
+        for place, item in enumerate(part):
+            target[place] = merge(target[place], item)
     elif part is not None:
         return part
     return target

@@ -25,6 +25,26 @@ FACEBOOK_HOSTS = ("facebook.com", "*.facebook.com", "static.xx.fbcdn.net")
 APPARMOR_RESTRICTION = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 APPARMOR_PROFILE = "/etc/apparmor.d/barometer-chromium"
 FIRST_SCROLL_FACTOR = 10  # another scraper waits up to 60 seconds for the real page's scripts
+DISABLED_FEATURES = (
+    # This prepares a new frame for each address. We render few of them, and it is a fifth of what a load costs.
+    "RenderDocument",
+    # Chromium heeds only the last such list, so ours repeats those of Playwright's that matter to us.
+    # First what would call Google, or change our own requests:
+    "AimEnabled",
+    "AvoidCorsURLLoaderRestartOnRedirect",
+    "HttpsFirstBalancedModeAutoEnable",
+    "HttpsUpgrades",
+    "LensOverlay",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "PreconnectToSearch",
+    # Then what Playwright's handling of pages relies on:
+    "AvoidUnnecessaryBeforeUnloadCheckSync",
+    "DestroyProfileOnBrowserClose",
+    "PaintHolding",
+    "ThirdPartyStoragePartitioning",
+)
 
 
 @dataclass(frozen=True)
@@ -68,7 +88,11 @@ async def launch(playwright: Playwright, options: BrowserOptions) -> Browser:
             proxy=proxy,
             handle_sigint=False,
             handle_sigterm=False,
-            args=[f"--host-resolver-rules={host_rules}", "--disable-gpu"],
+            args=[
+                f"--host-resolver-rules={host_rules}",
+                "--disable-gpu",
+                f"--disable-features={','.join(DISABLED_FEATURES)}",
+            ],
         )
     except Error as error:
         raise BarometerError(_remedy(error.message, options)) from None
