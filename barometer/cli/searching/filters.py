@@ -1,10 +1,14 @@
 """The options that make up a search."""
 
-from typing import TYPE_CHECKING, Annotated
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from barometer.cli.options import midnight
+from barometer.cli.options import Countries, Platforms, midnight
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -31,24 +35,51 @@ Since = Annotated[str | None, typer.Option(help="The first day, in UTC.")]
 Until = Annotated[str | None, typer.Option(help="The last day, in UTC.")]
 
 
-def search_of(conn: "Connection", context: typer.Context) -> "Search":
-    """From the options of the command that is running."""
-    from barometer.settings import country_codes
-    from db.search.party_names import find_party_ids
-    from db.search.request import Search
+@dataclass(frozen=True)
+class Filters:
+    query: Query = ""
+    country: Countries = None
+    party: Parties = None
+    role: Role = None
+    platform: Platforms = None
+    kind: Kinds = None
+    domain: Domain = None
+    since: Since = None
+    until: Until = None
 
-    given = context.params
-    countries = country_codes(list(given["country"] or []))
-    search = Search(
-        query=given["query"],
-        countries=countries,
-        party_ids=find_party_ids(conn, given["party"] or [], countries),
-        roles=[given["role"].lower()] if given["role"] else [],
-        platforms=[platform.lower() for platform in given["platform"] or []],
-        kinds=[kind.lower() for kind in given["kind"] or []],
-        domain=given["domain"],
-        since=midnight(given["since"], "--since").date() if given["since"] else None,
-        until=midnight(given["until"], "--until").date() if given["until"] else None,
-    )
-    search.check(conn)
-    return search
+    def as_search(self, conn: "Connection") -> "Search":
+        from barometer.settings import country_codes
+        from db.search.party_names import find_party_ids
+        from db.search.request import Search
+
+        countries = country_codes(self.country or [])
+        search = Search(
+            query=self.query,
+            countries=countries,
+            party_ids=find_party_ids(conn, self.party or [], countries),
+            roles=[self.role.lower()] if self.role else [],
+            platforms=self.platform or [],
+            kinds=[kind.lower() for kind in self.kind or []],
+            domain=self.domain,
+            since=midnight(self.since, "--since").date() if self.since else None,
+            until=midnight(self.until, "--until").date() if self.until else None,
+        )
+        search.check(conn)
+        return search
+
+
+def with_filters(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer has no groups of options. So it is shown the fields of `Filters` in place of the parameter `filters`."""
+    fields = inspect.signature(Filters).parameters
+    parameters: list[inspect.Parameter] = []
+    for parameter in inspect.signature(command).parameters.values():
+        parameters += fields.values() if parameter.name == "filters" else [parameter]
+
+    @wraps(command)
+    def gathering(**given: Any) -> None:
+        filters = Filters(**{name: given.pop(name) for name in fields})
+        command(filters=filters, **given)
+
+    gathering.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    gathering.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return gathering

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from barometer.cli.options import Countries, Json, Platforms
-from barometer.cli.searching.filters import MINUS_IS_TEXT, Domain, Kinds, Parties, Query, Role, Since, Until, search_of
+from barometer.cli.options import Json
+from barometer.cli.searching.filters import MINUS_IS_TEXT, Filters, with_filters
 from barometer.output import print_table, say
 
 if TYPE_CHECKING:
@@ -39,17 +39,9 @@ Sql = Annotated[bool, typer.Option("--sql", help="Print the statement, for use f
 
 
 @app.command(context_settings=MINUS_IS_TEXT, epilog="Example: barometer posts search 'klima* -kohle' --order shares")
+@with_filters
 def search(
-    context: typer.Context,
-    query: Query = "",
-    country: Countries = None,
-    party: Parties = None,
-    role: Role = None,
-    platform: Platforms = None,
-    kind: Kinds = None,
-    domain: Domain = None,
-    since: Since = None,
-    until: Until = None,
+    filters: Filters,
     order: Annotated[
         str, typer.Option(help="published_at, oldest, overperformance, or a count such as shares.")
     ] = "published_at",
@@ -68,43 +60,25 @@ def search(
         limit = ON_A_TERMINAL
         say(f"At most {limit} posts are shown. Pipe the output to get all of them, with all their columns.")
     shown = SHOWN_ON_A_TERMINAL if is_preview else None
-    _answer(context, lambda asked: posts_query(asked, order.lower(), limit=limit), shown)
+    _answer(
+        filters, lambda asked: posts_query(asked, order.lower(), limit=limit), shown, as_sql=as_sql, as_json=as_json
+    )
 
 
 @app.command(context_settings=MINUS_IS_TEXT, epilog="Example: barometer posts weeks 'klima*' --country DE")
-def weeks(
-    context: typer.Context,
-    query: Query = "",
-    country: Countries = None,
-    party: Parties = None,
-    role: Role = None,
-    platform: Platforms = None,
-    kind: Kinds = None,
-    domain: Domain = None,
-    since: Since = None,
-    until: Until = None,
-    as_sql: Sql = False,
-    as_json: Json = False,
-) -> None:
+@with_filters
+def weeks(filters: Filters, as_sql: Sql = False, as_json: Json = False) -> None:
     """Count the matching posts and their engagement for each party and week."""
     from db.search.weeks import weeks_query
 
-    _answer(context, weeks_query)
+    _answer(filters, weeks_query, as_sql=as_sql, as_json=as_json)
 
 
 @app.command(context_settings=MINUS_IS_TEXT, epilog="Example: barometer posts leaderboard hashtags --country DE")
+@with_filters
 def leaderboard(
-    context: typer.Context,
     board: Annotated[str, typer.Argument(help="parties, leaders, hashtags or domains. For posts, use `search`.")],
-    query: Query = "",
-    country: Countries = None,
-    party: Parties = None,
-    role: Role = None,
-    platform: Platforms = None,
-    kind: Kinds = None,
-    domain: Domain = None,
-    since: Since = None,
-    until: Until = None,
+    filters: Filters,
     order: Annotated[str | None, typer.Option(help="posts, reactions_per_post, or a count such as shares.")] = None,
     as_sql: Sql = False,
     as_json: Json = False,
@@ -112,11 +86,17 @@ def leaderboard(
     """Rank parties, leaders, hashtags or linked domains, among all posts or those that match."""
     from db.search.leaderboards import board_query
 
-    _answer(context, lambda asked: board_query(board.lower(), asked, order and order.lower()))
+    order = order and order.lower()
+    _answer(filters, lambda asked: board_query(board.lower(), asked, order), as_sql=as_sql, as_json=as_json)
 
 
 def _answer(
-    context: typer.Context, statement_for: Callable[["Search"], "Statement"], shown: list[str] | None = None
+    filters: Filters,
+    statement_for: Callable[["Search"], "Statement"],
+    shown: list[str] | None = None,
+    *,
+    as_sql: bool,
+    as_json: bool,
 ) -> None:
     from barometer.service import Service
     from db.admin.analyst import as_analyst, ask
@@ -124,9 +104,9 @@ def _answer(
 
     service = Service()
     with as_analyst(service.engine) as conn:
-        asked = search_of(conn, context)
+        asked = filters.as_search(conn)
         statement = with_values(conn, *statement_for(asked))
-    if context.params["as_sql"]:
+    if as_sql:
         print(statement)
         return
     service.warn_if_simulated()
@@ -135,4 +115,4 @@ def _answer(
     with ask(service.engine, statement) as (columns, rows):
         places = [columns.index(name) for name in shown or columns]
         chosen = ([row[place] for place in places] for row in rows)
-        print_table(shown or columns, chosen, as_json=context.params["as_json"])
+        print_table(shown or columns, chosen, as_json=as_json)

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from barometer.cli.options import Countries, Json, Platforms
-from barometer.cli.searching.filters import MINUS_IS_TEXT, Domain, Kinds, Parties, Query, Role, Since, Until, search_of
+from barometer.cli.options import Json
+from barometer.cli.searching.filters import MINUS_IS_TEXT, Filters, with_filters
 from barometer.output import print_table, say
 from db.errors import InputError
 
@@ -17,18 +17,10 @@ app = typer.Typer(
 
 
 @app.command(context_settings=MINUS_IS_TEXT, epilog="Example: barometer searches add climate 'klima*' --alert new")
+@with_filters
 def add(
-    context: typer.Context,
     name: str,
-    query: Query = "",
-    country: Countries = None,
-    party: Parties = None,
-    role: Role = None,
-    platform: Platforms = None,
-    kind: Kinds = None,
-    domain: Domain = None,
-    since: Since = None,
-    until: Until = None,
+    filters: Filters,
     alert: Annotated[str | None, typer.Option(help="Send its new or its overperforming posts to the webhook.")] = None,
     least: Annotated[
         float, typer.Option(min=1, max=10**6, help="How many times the usual engagement is over-performing.")
@@ -41,7 +33,7 @@ def add(
 
     service = Service()
     with service.engine.begin() as conn:
-        search = search_of(conn, context)
+        search = filters.as_search(conn)
         save_search(conn, name, search, Alert(alert and alert.lower(), least), service.clock.now(), replace=replace)
     say(f"Saved {name}: {search.reading}. See the view search_weeks, and the site's /searches/{name}.atom.")
     if alert and not service.settings.webhook_url:
