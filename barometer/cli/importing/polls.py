@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+from barometer.cli.importing.notes import say_notes
 from barometer.cli.options import DayFirst, DryRun, Encoding
-from barometer.output import progress, say
+from barometer.output import progress
 from db.errors import InputError
 
 DOWNLOAD = "europe-elects"
@@ -52,11 +53,8 @@ def polls(
                 lines = import_polls(conn, paths, area, Spelling(encoding, day_first), ignore or [], now)
                 if not dry_run:
                     conn.commit()
-    for line in lines:
-        say(f"{line}.")
-    if dry_run:
-        say("This was a dry run: nothing was written.")
-    else:
+    say_notes(lines, dry_run=dry_run)
+    if not dry_run:
         service.run_etl()
     if failed:
         raise typer.Exit(1)

@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from barometer.cli.importing.notes import NOTHING_WRITTEN
 from barometer.output import csv_cell, print_table, progress, say
 from barometer.service import Service
 from collector.posts.importing import PostReport, import_posts
@@ -15,21 +16,6 @@ from collector.tables.chunks import PROBLEM, ROW
 from db.errors import InputError
 from db.vocabulary import ENGAGEMENT
 
-COLUMNS = [
-    "file",
-    "import_id",
-    "format",
-    "read",
-    "added",
-    "known",
-    "rejected",
-    "unknown_page",
-    "covers_from",
-    "covers_until",
-    "platform",
-    "encoding",
-]
-DETAILS = ["columns", "unread", "first_rows"]  # only in JSON; people get them on standard error
 LONGEST_TEXT_SHOWN = 60
 
 
@@ -68,13 +54,14 @@ def import_and_report(
             say(str(error))
             status = 1
             continue
-        rows.append(_row(path, report, dry_run))
-        status = status or int(report.rejected > 0)
+        row = _row(path, report, dry_run)
+        rows.append(row | _details(report) if as_json else row)
+        if report.rejected:
+            status = 1
     if not rows:
         return InputError.exit_status
-    columns = COLUMNS + DETAILS if as_json else COLUMNS
-    print_table(columns, [row[: len(columns)] for row in rows], as_json=as_json)
-    say("This was a dry run: nothing was written." if dry_run else "Run `barometer etl` to update the results.")
+    print_table(list(rows[0]), [list(row.values()) for row in rows], as_json=as_json)
+    say(NOTHING_WRITTEN if dry_run else "Run `barometer etl` to update the results.")
     return status
 
 
@@ -111,10 +98,8 @@ def _import_file(service: Service, path: Path, options: PostOptions, dry_run: bo
 
 
 def _say_how_it_was_read(file: PostFile) -> None:
-    say(
-        f"{file.path}: read as {file.source} from {file.platform}"
-        + (f", in {file.encoding}." if file.encoding else ".")
-    )
+    encoding = f", in {file.encoding}" if file.encoding else ""
+    say(f"{file.path}: read as {file.source} from {file.platform}{encoding}.")
     say("  Used: " + ", ".join(f"{field}={' + '.join(columns)}" for field, columns in file.columns.items()))
     if file.unread:
         say("  Not read: " + ", ".join(file.unread)[:2000])
@@ -127,12 +112,23 @@ def _say_first_rows(report: PostReport) -> None:
         say(f"  Row {row['row']}: {row['page']}, {row['post_id']}, {row['published_at']:%F %T} UTC, {counts}, {text}")
 
 
-def _row(path: Path, report: PostReport, dry_run: bool) -> list[Any]:
-    return [
-        str(path),
-        None if dry_run else report.import_id,
-        *(report.file.source, report.read, report.added, report.known, report.rejected, report.unknown_pages.total()),
-        min((interval.start for interval in report.intervals), default=None),
-        max((interval.end for interval in report.intervals), default=None),
-        *(report.file.platform, report.file.encoding, report.file.columns, report.file.unread, report.first_rows),
-    ]
+def _row(path: Path, report: PostReport, dry_run: bool) -> dict[str, Any]:
+    return {
+        "file": str(path),
+        "import_id": None if dry_run else report.import_id,
+        "format": report.file.source,
+        "read": report.read,
+        "added": report.added,
+        "known": report.known,
+        "rejected": report.rejected,
+        "unknown_page": report.unknown_pages.total(),
+        "covers_from": min((interval.start for interval in report.intervals), default=None),
+        "covers_until": max((interval.end for interval in report.intervals), default=None),
+        "platform": report.file.platform,
+        "encoding": report.file.encoding,
+    }
+
+
+def _details(report: PostReport) -> dict[str, Any]:
+    """Only for JSON; people get them on standard error."""
+    return {"columns": report.file.columns, "unread": report.file.unread, "first_rows": report.first_rows}

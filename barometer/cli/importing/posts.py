@@ -1,13 +1,13 @@
 """Importing posts and pages' totals."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from barometer.cli.importing.notes import say_notes
 from barometer.cli.options import DayFirst, DryRun, Encoding, Json, Platform, midnight
-from barometer.output import say
 from db.errors import InputError
 
 app = typer.Typer()
@@ -46,18 +46,10 @@ def posts(
     from barometer.service import Service
     from collector.posts.reading import PostOptions
 
-    if any("=" not in pair for pair in mapped or []):
-        raise InputError("Write --map as FIELD=COLUMN, for example --map published_at=Datum.")
-    period = None
-    if covers:
-        first, _, last = covers.partition("..")
-        period = (
-            midnight(first, "The first day of --covers FIRST..LAST"),
-            midnight(last, "The last day of --covers FIRST..LAST") + timedelta(days=1),
-        )
-        if sample or period[0] >= period[1]:
-            raise InputError("--covers needs its first day before its last, and cannot go with --sample.")
-    columns = {field.strip().lower(): column for field, _, column in (pair.partition("=") for pair in mapped or [])}
+    columns = _columns_by_field(mapped or [])
+    period = _period(covers) if covers else None
+    if period and (sample or period[0] >= period[1]):
+        raise InputError("--covers needs its first day before its last, and cannot go with --sample.")
     options = PostOptions(timezone, day_first, encoding, page, columns, period, sample, platform, without_counts)
     raise typer.Exit(import_and_report(Service(), files, options, dry_run=dry_run, as_json=as_json))
 
@@ -74,7 +66,21 @@ def totals(file: Path, day_first: DayFirst = None, encoding: Encoding = None, dr
         notes = import_totals(conn, file, Spelling(encoding, day_first), service.clock.now())
         if not dry_run:
             conn.commit()
-    for note in notes:
-        say(f"{note}.")
-    if dry_run:
-        say("This was a dry run: nothing was written.")
+    say_notes(notes, dry_run=dry_run)
+
+
+def _columns_by_field(pairs: list[str]) -> dict[str, str]:
+    columns = {}
+    for pair in pairs:
+        if "=" not in pair:
+            raise InputError("Write --map as FIELD=COLUMN, for example --map published_at=Datum.")
+        field, _, column = pair.partition("=")
+        columns[field.strip().lower()] = column
+    return columns
+
+
+def _period(covers: str) -> tuple[datetime, datetime]:
+    first, _, last = covers.partition("..")
+    start = midnight(first, "The first day of --covers FIRST..LAST")
+    end = midnight(last, "The last day of --covers FIRST..LAST") + timedelta(days=1)
+    return start, end

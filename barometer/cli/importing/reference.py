@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
+from barometer.cli.importing.notes import say_notes
 from barometer.cli.options import DayFirst, DryRun, Encoding
-from barometer.output import say
 
 NewCountries = Annotated[
     list[str] | None,
@@ -112,9 +112,6 @@ def _import_reference(
         link_columns(conn)
         if not dry_run:
             conn.commit()
-    for note in notes:
-        say(f"{note}.")
-    if dry_run:
-        say("This was a dry run: nothing was written.")
-    else:
+    say_notes(notes, dry_run=dry_run)
+    if not dry_run:
         service.run_etl()
