@@ -7,10 +7,18 @@ from datetime import date, datetime
 from sqlalchemy import Connection
 
 from collector.pages import Page, load_page, load_pages, note_event
+from collector.reference.page_entries import (
+    add_entry,
+    answers_to,
+    claim_entry,
+    end_entry,
+    entry_for,
+    handle_or_id,
+    reopen_entry,
+    take_over,
+)
 from db.connection import run
 from db.errors import InputError
-from db.ownership import reconsider_page
-from db.touching import touch_history
 
 HOLDS_DATA = """
 SELECT EXISTS (SELECT FROM core.page_readings WHERE page_id = %(id)s AND matches)
@@ -39,63 +47,65 @@ def set_party_pages(
     pages = load_pages(conn, platform=platform)
     own = [page for page in pages if page.party_id == party_id and page.person == person]
     current = [page for page in own if page.is_followed(now)]
-    named = {address: _entry_for(pages, address, party_id) for address in addresses}
+    named = {address: entry_for(pages, address, party_id) for address in addresses}
     dropped = [page for page in current if page not in named.values()]
     notes = []
     for address, page in named.items():
         if page is None and dropped:
             notes.append(replace_page(conn, dropped.pop(0), address, now))
         elif page is None:
-            since = _take_over(conn, pages, address)
-            _add_page(conn, party_id, platform, address, person, since)
+            since = take_over(conn, pages, address)
+            add_entry(conn, party_id, platform, address, person, since)
             if since:
                 notes.append(f"{address}: counts anew from {since:%Y-%m-%d}; backfill or import its posts since then")
         elif page in current:
-            _claim(conn, page)
+            claim_entry(conn, page)
         elif page in own and dropped:
             notes.append(replace_page(conn, dropped.pop(0), address, now))
         else:
-            _reopen(conn, page, party_id, person)
+            reopen_entry(conn, page, party_id, person)
             whose = "a leader's page" if person else "the party's own page"
             notes.append(f"{load_page(conn, page.page_id).label}: now followed as {whose}")
     for page in dropped:
-        _end(conn, page, now)
+        end_entry(conn, page, now)
         notes.append(f"{page.label}: no longer followed; its past still counts")
     if leader and (leader.since or leader.until):
         for page in load_pages(conn, platform=platform):
-            if page.party_id == party_id and any(_answers_to(page, address) for address in addresses):
-                _claim(conn, page, "valid = tstzrange(%(since)s, %(until)s)", since=leader.since, until=leader.until)
+            if page.party_id == party_id and any(answers_to(page, address) for address in addresses):
+                claim_entry(
+                    conn, page, "valid = tstzrange(%(since)s, %(until)s)", since=leader.since, until=leader.until
+                )
     return notes
 
 
 def replace_page(conn: Connection, page: Page, address: str, now: datetime, since: datetime | None = None) -> str:
     """A page keeps the posts that it has. Without `since`, they count until the new page's are known."""
     pages = load_pages(conn, platform=page.platform)
-    if _answers_to(page, address) and page.status != "conflict":
+    if answers_to(page, address) and page.status != "conflict":
         raise InputError(f"{address} is that very page. `barometer pages accept` counts a disabled page again.")
     others = [other for other in pages if other != page]
-    earlier = _entry_for(others, address, page.party_id)
+    earlier = entry_for(others, address, page.party_id)
     if earlier and earlier.is_followed(now):
         raise InputError(f"{address} is already counted as {earlier.label}. Disable that entry first.")
     note_event(conn, page.page_id, since or now, "replaced", f"{page.address} -> {address}")
     if not earlier and not run(conn, HOLDS_DATA, id=page.page_id).scalar():
-        _claim(
+        claim_entry(
             conn,
             page,
             "handle = %(handle)s, account_ids = %(ids)s, name = person, note = NULL, status = 'unchecked'",
-            **_entry(address),
+            **handle_or_id(address),
         )
         return f"{page.label}: replaced by {address}"
     handover = since or now
     for other in others:
         came_before = other.party_id == page.party_id and page.valid_from and other.valid_until == page.valid_from
         if came_before and since:
-            _end(conn, other, since)
-    _end(conn, page, handover, gave_way=since is None)
+            end_entry(conn, other, since)
+    end_entry(conn, page, handover, gave_way=since is None)
     if earlier and (since is None or earlier.status == "disabled"):
-        _reopen(conn, earlier, page.party_id, page.person, handover, reaches_back=since is None)
+        reopen_entry(conn, earlier, page.party_id, page.person, handover, reaches_back=since is None)
     else:
-        _add_page(conn, page.party_id, page.platform, address, page.person, handover, reaches_back=since is None)
+        add_entry(conn, page.party_id, page.platform, address, page.person, handover, reaches_back=since is None)
     if since:
         return f"{page.label}: counts until {since:%Y-%m-%d}, and {address} from then on"
     return f"{page.label}: replaced by {address}, from today or from as far back as you import its posts"
@@ -105,9 +115,9 @@ def accept_page(conn: Connection, page: Page, now: datetime) -> None:
     """Take what the last visit found as the party's page, or count a disabled page again."""
     if page.status == "disabled":
         for other in load_pages(conn, platform=page.platform):
-            if other.is_followed(now) and any(_answers_to(other, name) for name in (page.address, *page.account_ids)):
+            if other.is_followed(now) and any(answers_to(other, name) for name in (page.address, *page.account_ids)):
                 raise InputError(f"That page is already counted as {other.label}. Disable that entry first.")
-        _claim(conn, page, "status = 'unchecked', note = NULL")
+        claim_entry(conn, page, "status = 'unchecked', note = NULL")
         return
     found = run(
         conn,
@@ -122,7 +132,7 @@ def accept_page(conn: Connection, page: Page, now: datetime) -> None:
         if is_counted and set(other.account_ids) & set(found.account_ids):
             raise InputError(f"That page is already counted as {other.label}. Disable that entry first.")
     # Ids that were verified before stay the party's, or a reparse would disown its past.
-    _claim(
+    claim_entry(
         conn,
         page,
         """status = 'verified', note = NULL, name = %(name)s, handle = coalesce(%(handle)s, handle),
@@ -136,104 +146,5 @@ def accept_page(conn: Connection, page: Page, now: datetime) -> None:
 
 def disable_page(conn: Connection, page: Page, now: datetime) -> None:
     """Stop visiting the page, and leave all its posts out of the results. They stay stored."""
-    _claim(conn, page, "status = 'disabled'")
+    claim_entry(conn, page, "status = 'disabled'")
     note_event(conn, page.page_id, now, "disabled")
-
-
-def _answers_to(page: Page, address: str) -> bool:
-    return address in (page.handle, *page.account_ids)
-
-
-def _entry_for(pages: Sequence[Page], address: str, party_id: int) -> Page | None:
-    """The entry that holds this page's posts, unless they count for another party whose page it once was."""
-    entries = [page for page in pages if _answers_to(page, address)]
-    enabled = [page for page in entries if page.status != "disabled"]
-    open_ended = [page for page in enabled if page.valid_until is None]
-    own = [page for page in enabled if page.party_id == party_id]
-    disabled = [page for page in entries if page.status == "disabled"]
-    candidates = open_ended or own or disabled
-    return max(candidates, key=lambda page: page.page_id, default=None)
-
-
-def _take_over(conn: Connection, pages: Sequence[Page], address: str) -> datetime | None:
-    """When the page stopped counting for another party, if it ever did count for one."""
-    ends = []
-    for page in pages:
-        if _answers_to(page, address) and page.valid_until:
-            _end(conn, page, page.valid_until)
-            ends.append(page.valid_until)
-    return max(ends, default=None)
-
-
-def _end(conn: Connection, page: Page, end: datetime, *, gave_way: bool = False) -> None:
-    if page.valid_from and page.valid_from >= end:
-        _claim(conn, page, "status = 'disabled'")  # no time is left in which it counts
-        return
-    changes = "valid = valid * tstzrange(NULL, %(end)s), gave_way = gave_way OR %(gave_way)s"
-    _claim(conn, page, changes, end=end, gave_way=gave_way)
-
-
-def _reopen(
-    conn: Connection,
-    page: Page,
-    party_id: int,
-    person: str | None,
-    since: datetime | None = None,
-    *,
-    reaches_back: bool = False,
-) -> None:
-    _claim(
-        conn,
-        page,
-        """party_id = %(party)s, role = %(role)s, person = %(person)s, note = NULL,
-           status = CASE WHEN status = 'disabled' THEN 'unchecked' ELSE status END,
-           valid = tstzrange(%(since)s, NULL), reaches_back = %(reaches_back)s, gave_way = false""",
-        party=party_id,
-        role="leader" if person else "party",
-        person=person,
-        since=since,
-        reaches_back=reaches_back,
-    )
-    touch_history(conn, [party_id])
-
-
-def _claim(conn: Connection, page: Page, changes: str | None = None, **values: object) -> None:
-    run(conn, "UPDATE core.pages SET origin = 'user' WHERE page_id = %(id)s", id=page.page_id)
-    if changes is None:
-        return
-    run(conn, f"UPDATE core.pages SET {changes} WHERE page_id = %(id)s", id=page.page_id, **values)
-    run(conn, "DELETE FROM queue.pages WHERE page_id = %(id)s", id=page.page_id)
-    reconsider_page(conn, page.page_id)
-    touch_history(conn, [page.party_id])
-
-
-def _add_page(
-    conn: Connection,
-    party_id: int,
-    platform: str,
-    address: str,
-    person: str | None,
-    since: datetime | None,
-    *,
-    reaches_back: bool = False,
-) -> None:
-    run(
-        conn,
-        """INSERT INTO core.pages
-               (platform, party_id, handle, account_ids, role, person, name, valid, reaches_back, origin)
-           VALUES (%(platform)s, %(party)s, %(handle)s, %(ids)s, %(role)s, %(person)s, %(person)s,
-                   tstzrange(%(since)s, NULL), %(reaches_back)s, 'user')""",
-        platform=platform,
-        party=party_id,
-        role="leader" if person else "party",
-        person=person,
-        since=since,
-        reaches_back=reaches_back,
-        **_entry(address),
-    )
-    touch_history(conn, [party_id])
-
-
-def _entry(address: str) -> dict[str, object]:
-    is_id = address.isdigit() or address.startswith("did:")
-    return {"handle": None, "ids": [address]} if is_id else {"handle": address, "ids": []}

@@ -1,35 +1,22 @@
-"""`barometer network`."""
+"""Measuring a network's polarization, and listing candidates for its elite."""
 
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from barometer.cli.options import DayFirst, Encoding, Json, Platform, Timezone, checked_name, midnight
+from barometer.cli.networks.source import Country, Edges, Hashtag, Since, Swap, open_source
+from barometer.cli.options import DayFirst, Encoding, Json, Platform, Timezone, checked_name
 from barometer.output import print_frame, progress, say
 from collector.tables.spelling import Spelling
-from db.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
 
     from etl.networks.sources import CollectedReposts, FileReposts
 
-app = typer.Typer(
-    help="Measure the polarization of a repost network.",
-    epilog="Example: barometer network polarization edges.csv --elite elite.csv",
-    no_args_is_help=True,
-)
-Edges = Annotated[
-    Path | None,
-    typer.Argument(help="source,target[,time], where source reposts target. By default, collected reposts."),
-]
+app = typer.Typer()
 Elite = Annotated[Path | None, typer.Option(help="account,side (-1 or 1). By default, the parties' positions.")]
-Country = Annotated[str | None, typer.Option(help="The reposts of this country's parties.")]
-Hashtag = Annotated[str | None, typer.Option(help="Those under this followed hashtag, as tag@server.")]
-Since = Annotated[str | None, typer.Option(help="Only collected reposts of posts from this day on.")]
-Swap = Annotated[bool, typer.Option("--swap", help="In this file, target reposts source.")]
 
 
 @app.command(epilog="Example: barometer network polarization --platform bluesky --country DE --save germany")
@@ -66,7 +53,7 @@ def polarization(
     spelling = Spelling(encoding, day_first, timezone)
     name = checked_name(save) if save else None
     sides = read_elite(elite, spelling, accept_proposed=accept_proposed) if elite else {}
-    source = _source(edges, spelling, platform, country, hashtag, since, swap=swap, links_only=False)
+    source = open_source(edges, spelling, platform, country, hashtag, since, swap=swap, links_only=False)
     if isinstance(source, FileReposts):
         source.trust_direction = trust_direction
     with progress("Solving days") as update:
@@ -102,7 +89,7 @@ def candidates(
 
     spelling = Spelling(encoding, day_first)
     sides = read_elite(elite, spelling, accept_proposed=False) if elite else {}
-    source = _source(edges, spelling, platform, country, hashtag, since, swap=swap, links_only=True)
+    source = open_source(edges, spelling, platform, country, hashtag, since, swap=swap, links_only=True)
     accounts = shortlist(source.accounts(), source.sides(sides), top, least)
     if texts:
         given = read_texts(texts, spelling, accounts["name"])
@@ -114,75 +101,6 @@ def candidates(
             f"{baseline:.0%}. Check them, then copy them to `side` or pass --accept-proposed."
         )
     print_frame(as_elite_file(accounts), as_json=as_json)
-
-
-@app.command(epilog="Example: barometer network remove germany")
-def remove(name: str) -> None:
-    """Take a saved network off the site. The reposts stay."""
-    from barometer.service import Service
-    from etl.networks.saving import remove_network
-
-    service = Service()
-    with service.engine.begin() as conn:
-        remove_network(conn, name)
-    service.run_etl()
-    say(f"{name} is removed.")
-
-
-@app.command(epilog="Example: barometer network follow election@mastodon.social")
-def follow(
-    hashtag: Annotated[str, typer.Argument(help="As tag@server.")],
-    stop: Annotated[bool, typer.Option("--stop", help="Stop following it. What was collected stays.")] = False,
-) -> None:
-    """Collect the posts under a hashtag on a Mastodon server, and who reposts them."""
-    from barometer.service import Service
-    from collector.platforms.mastodon.hashtags import read_hashtag, set_followed
-
-    tag, server = read_hashtag(hashtag)
-    with Service().engine.begin() as conn:
-        set_followed(conn, tag, server, followed=not stop)
-    say(f"#{tag}@{server} is " + ("no longer followed." if stop else "followed, by `barometer run` and `collect`."))
-
-
-def _source(
-    edges: Path | None,
-    spelling: Spelling,
-    platform: str | None,
-    country: str | None,
-    hashtag: str | None,
-    since: str | None,
-    *,
-    swap: bool,
-    links_only: bool,
-) -> "FileReposts | CollectedReposts":
-    from collector.networks.files import read_reposts
-    from etl.networks.sources import FileReposts
-
-    if not edges:
-        return _collected(platform, country, hashtag, since)
-    if platform or country or hashtag or since:
-        raise InputError("--platform, --country, --hashtag and --since choose collected reposts, not a file's.")
-    with progress("Reading reposts") as update:
-        return FileReposts(*read_reposts(edges, spelling, update, swap=swap, links_only=links_only))
-
-
-def _collected(platform: str | None, country: str | None, hashtag: str | None, since: str | None) -> "CollectedReposts":
-    from barometer.service import Service
-    from barometer.settings import country_codes
-    from etl.networks.collected import choose_network
-    from etl.networks.sources import CollectedReposts
-
-    service = Service()
-    service.warn_if_simulated()
-    code = "".join(country_codes(country)) if country else None
-    with service.engine.connect() as conn:
-        network = choose_network(conn, platform, code, hashtag and hashtag.lower().lstrip("#"))
-    if since:
-        network.since = midnight(since, "--since").date()
-    pseudonyms = cache(service.pseudonyms)  # only an elite file needs the key
-    return CollectedReposts(
-        service.engine, network, lambda name: pseudonyms().of(network.platform, name), service.clock.now()
-    )
 
 
 def _save(name: str, source: "FileReposts | CollectedReposts", days: "pl.DataFrame") -> None:
