@@ -77,9 +77,7 @@ def fit(
     from barometer.service import Service
 
     against_polls = _is_against_polls(against, data, kind)
-    named = [feature.strip() for feature in features.lower().split(",")] if features else []
-    if not set(named) <= set(FEATURES) or len(set(named)) != len(named) or not (against_polls or len(named) in (0, 2)):
-        raise InputError(f"--features takes {'any' if against_polls else 'two'} of {', '.join(FEATURES)}.")
+    named = _named_features(features, against_polls) if features else []
     if anchored and (named or window or against_polls):
         raise InputError("--anchored chooses its own terms on elections, so it takes no --features, --window or polls.")
     if days_before and not against_polls:
@@ -123,9 +121,21 @@ def validate(
     from barometer.service import Service
 
     against_polls = _is_against_polls(against, data, kind)
-    choice = _choice(kind or Kind.PARLIAMENT, since or (None if against_polls else "2014-01-01"), until, country)
+    if not since and not against_polls:
+        since = "2014-01-01"
+    choice = _choice(kind or Kind.PARLIAMENT, since, until, country)
     options = Options(choice, data.value if data else None, against_polls, days_before, report, as_json)
     validate_and_report(Service(), model or [], options, summary_only=summary)
+
+
+def _named_features(typed: str, against_polls: bool) -> list[str]:
+    named = [feature.strip() for feature in typed.lower().split(",")]
+    are_known = set(named) <= set(FEATURES)
+    are_different = len(set(named)) == len(named)
+    are_right_in_number = against_polls or len(named) == 2
+    if not (are_known and are_different and are_right_in_number):
+        raise InputError(f"--features takes {'any' if against_polls else 'two'} of {', '.join(FEATURES)}.")
+    return named
 
 
 def _is_against_polls(against: Truth, data: Source | None, kind: Kind | None) -> bool:

@@ -57,16 +57,18 @@ def export(
         midnight(since, "--since") if since else None,
         midnight(until, "--until") + timedelta(days=1) if until else None,
     )
-    service, codes = Service(), country_codes(country or [])
+    service = Service()
+    codes = country_codes(country or [])
     with service.engine.connect() as conn:
         check_countries(conn, codes)
     service.warn_if_simulated()
-    equal = {
-        name: values
-        for name, values in {"country": codes, "snapshot": [snapshot] if snapshot else []}.items()
-        if values
-    }
-    export(service, [view.lower().removeprefix("analytics.") for view in views or []], output, kind, equal, period)
+    equal = {}
+    if codes:
+        equal["country"] = codes
+    if snapshot:
+        equal["snapshot"] = [snapshot]
+    views = [view.lower().removeprefix("analytics.") for view in views or []]
+    export(service, views, output, kind, equal, period)
 
 
 @app.command("analyst-login", epilog="Example: export ANALYST_URL=$(barometer analyst-login)")
@@ -78,7 +80,8 @@ def analyst_login() -> None:
     from db.admin.analyst import LOGIN, create_login
     from db.connection import address_for_clients
 
-    service, password = Service(), token_hex(16)
+    service = Service()
+    password = token_hex(16)
     with service.engine.begin() as conn:
         create_login(conn, password)
     print(address_for_clients(service.url.set(username=LOGIN, password=password)))

@@ -41,7 +41,9 @@ class Options:
             what = f"against polls, with changes over {self.days_before or USUAL_SPAN_DAYS} days"
         else:
             what = f"{' and '.join(self.choice.types)} elections, {self.days_before or QUIET_DAYS} days before"
-        return ", ".join([what, *([f"from {self.data}"] if self.data else []), self.choice.describe()])
+        if self.data:
+            what += f", from {self.data}"
+        return f"{what}, {self.choice.describe()}"
 
 
 @dataclass
@@ -100,9 +102,12 @@ def fit_and_report(
     anchored: bool,
 ) -> bool:
     """Returns whether each target got a model."""
-    method = [*["anchored"] * anchored, *features, *(f"window {days}" for days in windows)]
+    method = ["anchored"] if anchored else []
+    method += features
+    method += [f"window {days}" for days in windows]
+    command = f"fit {name}: {', '.join([str(options), *method])}"
     models: list[Model] = []
-    with _study(service, f"Fit {name}", f"fit {name}: {', '.join([str(options), *method])}", "fit", options) as study:
+    with _study(service, f"Fit {name}", command, "fit", options) as study:
         weeks = study.polled_weeks() if options.against_polls else None
         for target in targets:
             if weeks:

@@ -37,10 +37,12 @@ def make_app(service: Service) -> FastAPI:
 
     @app.get("/metrics")
     def metrics() -> Response:
-        state, registry = check_health(service), CollectorRegistry()
+        state = check_health(service)
+        registry = CollectorRegistry()
         for name, value in {**state.figures, "healthy": not state.problems}.items():
             if isinstance(value, datetime):
-                name, value = f"{name.removesuffix('_at')}_timestamp_seconds", value.timestamp()
+                name = f"{name.removesuffix('_at')}_timestamp_seconds"
+                value = value.timestamp()
             if isinstance(value, int | float):
                 Gauge(f"barometer_{name}", "As in `barometer status`.", registry=registry).set(value)
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
@@ -51,7 +53,8 @@ def make_app(service: Service) -> FastAPI:
 @contextmanager
 def serving(service: Service) -> Iterator[str]:
     """Serves in the background. Yields the address."""
-    host, port = service.settings.host, service.settings.port
+    host = service.settings.host
+    port = service.settings.port
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:

@@ -52,7 +52,8 @@ def import_posts(conn: Connection, path: Path, options: PostOptions, now: dateti
     pages = load_pages(conn)
     file = PostFile(path, options, now)
     report = PostReport(file)
-    store = first_problem = None
+    store = None
+    first_problem = None
     ends = []
     for cells, rows in one_ahead(file.chunks()):
         if store is None:

@@ -14,6 +14,7 @@ class PageMatcher:
     def __init__(self, pages: Sequence[Page], platform: Platform, fallback: Page | None = None) -> None:
         self.platform = platform
         self.fallback = fallback
+        # Of entries that share an address, the last wins: an enabled one, and among those one that has no end.
         ranked = sorted(pages, key=lambda page: (page.status != "disabled", page.valid_until is None))
         self.by_address = {address: page for page in ranked for address in (page.handle, *page.account_ids)}
 
@@ -22,9 +23,10 @@ class PageMatcher:
         clues = rows.select(PAGE_CLUES).unique()
         pages = [self._find(*row) or self.fallback for row in clues.rows()]
         clues = clues.with_columns(found=pl.Series([page and page.page_id for page in pages], dtype=pl.Int32))
-        return rows.join(clues, on=PAGE_CLUES, how="left", nulls_equal=True, maintain_order="left").with_columns(
-            unknown_page=pl.when(pl.col("found").is_null()).then(pl.coalesce(PAGE_CLUES[::-1])), page_id="found"
-        )
+        rows = rows.join(clues, on=PAGE_CLUES, how="left", nulls_equal=True, maintain_order="left")
+        most_readable_clue = pl.coalesce(reversed(PAGE_CLUES))
+        unknown_page = pl.when(pl.col("found").is_null()).then(most_readable_clue)
+        return rows.with_columns(unknown_page=unknown_page, page_id="found")
 
     def _find(self, page_id: str | None, handle: str | None, url_page: str | None, name: str | None) -> Page | None:
         for clue in (page_id, handle, url_page):

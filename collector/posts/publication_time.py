@@ -33,7 +33,9 @@ def time_columns(
     for column in [*candidates["time_of_day"], *filter(NAMES_A_CLOCK.search, others)]:
         if _holds(table, column, CLOCK_ALONE):
             return {"published_at": date, "time_of_day": column}
-    for column in [] if is_mapped else others:
+    if is_mapped:
+        return {"published_at": date}
+    for column in others:
         if _holds(table, column, EXACT) and _falls_on_the_dates(table, column, date):
             return {"published_at": column}
     return {"published_at": date}

@@ -43,7 +43,9 @@ def import_totals(conn: Connection, path: Path, spelling: Spelling, now: datetim
     hold_lock(conn, "import")
     digest = hashlib.sha256(path.read_bytes()).hexdigest()
     run(conn, "UPDATE core.batches SET retired = 'superseded' WHERE file_digest = %(d)s AND retired IS NULL", d=digest)
-    batch = Batch(source="totals", route="file", started_at=now, target=path.name, file_digest=digest)
+    batch = Batch(
+        platform=MODELLED, source="totals", route="file", started_at=now, target=path.name, file_digest=digest
+    )
     write_frame(conn, "core.page_totals", totals.with_columns(batch_id=writer.open_batch(conn, batch)))
 
     notes = [f"{totals.height} totals of {totals['page_id'].n_unique()} pages imported"]

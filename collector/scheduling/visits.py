@@ -75,7 +75,8 @@ def reschedule(conn: Connection, page_id: int, visit: Sequence[Batch]) -> None:
 def due_work(conn: Connection, pages: Sequence[Page], now: datetime, *, links: bool = True) -> list[Work]:
     """All that is due, most urgent first. It follows from our tables, so downtime is simply caught up."""
     page_ids = [page.page_id for page in pages if not page.is_paused(now)]
-    # Visits that are not yet at risk go by how far they are on their way to it, so all pages slow down alike.
+    # Visits that risk missing a post come first. The rest are ordered by the share of the time between being due
+    # and being at risk that has passed, so that a short budget slows all pages alike.
     visits = run(
         conn,
         """SELECT page_id, coalesce(at_risk_at <= %(now)s, true) FROM unnest(%(ids)s::integer[]) page_id
@@ -119,7 +120,7 @@ def _priority_of(read: DueRead, now: datetime) -> int:
 
 
 def _usual_waits(conn: Connection, page_id: int, now: datetime) -> Waits:
-    """A shallow page is due sooner, but not at risk sooner. So its extra visits take only the budget that is left."""
+    """A page that shows few posts is visited more often, but at a low priority, so only spare budget goes to that."""
     times, voting_days, depth = run(
         conn,
         """SELECT ARRAY(SELECT published_at FROM core.posts

@@ -14,7 +14,7 @@ from db.connection import run
 from db.frames import TIME
 from db.records import Batch, Interval
 from db.simulation import admit
-from db.vocabulary import COUNTS, REACTION_TYPES, SETTLING_AGE
+from db.vocabulary import COUNTS, MODELLED, REACTION_TYPES, SETTLING_AGE
 
 WEEK = timedelta(days=7)
 READ_EARLY = timedelta(days=35)  # the last posts also get an early reading, as the collector's do
@@ -24,7 +24,7 @@ PAGES_AT_ONCE = 40
 def load_history(conn: Connection, pages: Sequence[tuple[int, SimulatedPage]], start: datetime, end: datetime) -> int:
     """`pages` pairs our page_id with its simulated twin. Returns the number of posts."""
     admit(conn, simulated=True)
-    batch = Batch(source="simulated", route="file", started_at=end, target="simulated history")
+    batch = Batch(platform=MODELLED, source="simulated", route="file", started_at=end, target="simulated history")
     settled = writer.open_batch(conn, batch)
     early = writer.open_batch(conn, batch)
     added = 0
@@ -98,13 +98,14 @@ def _store_followers(
         conn,
         """WITH visit AS (
                INSERT INTO core.batches (platform, source, route, started_at, page_id, outcome)
-               SELECT 'facebook', 'simulated', 'history', at, page_id, 'ok'
+               SELECT %(platform)s, 'simulated', 'history', at, page_id, 'ok'
                FROM unnest(%(ids)s) page_id, generate_series(%(start)s, %(end)s, interval '28 days') at RETURNING *
            )
            INSERT INTO core.page_readings (batch_id, page_id, read_at, matches, account_ids, followers, followers_exact)
            SELECT batch_id, page_id, started_at, true, '{}',
                   followers * 0.9998 ^ (%(end)s::date - started_at::date), true
            FROM visit JOIN unnest(%(ids)s, %(followers)s) p (page_id, followers) USING (page_id)""",
+        platform=MODELLED,
         ids=[page_id for page_id, _ in pages],
         followers=[page.followers for _, page in pages],
         start=start,

@@ -41,7 +41,8 @@ class OpenSite:
 
     def answer(self, target: str, form: str = "", headers: Mapping[str, str] = MappingProxyType({})) -> Reply:
         url = urlsplit(target)
-        path, query = unquote(url.path), dict(parse_qsl(url.query))
+        path = unquote(url.path)
+        query = dict(parse_qsl(url.query))
         self.requests.append(target)
         if self.faults and (fault := self.faults.pop(0)):
             return fault
@@ -63,7 +64,8 @@ class OpenSite:
         )
 
     def reposters(self, page: SimulatedPage, post: SimulatedPost) -> list[int]:
-        rng, people = random.Random(post.post_id), dict[int, None]()
+        rng = random.Random(post.post_id)
+        people: dict[int, None] = {}  # a set that keeps its order
         while len(people) < min(post.counts(self.clock.now())["shares"], CROWD // 10):
             people[round(CROWD * rng.gauss(self.leanings.get(page.handle, 0.5), 0.15)) % CROWD] = None
         return list(people)
@@ -104,7 +106,8 @@ class OpenSite:
         }
 
     def _mastodon(self, path: str, query: dict[str, str], size: int) -> Reply:
-        now, number = self.clock.now(), "".join(re.findall(r"/(\d+)", path))
+        now = self.clock.now()
+        number = "".join(re.findall(r"/(\d+)", path))
         if path.startswith("/api/v1/timelines/tag/"):
             statuses = [self._status(page, post) for page in self.pages for post in page.feed(now)]
             return _paged(sorted(statuses, key=lambda status: -int(status["id"])), query, size)

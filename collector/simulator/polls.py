@@ -15,7 +15,9 @@ POLLSTERS = ("Simulated pollster A", "Simulated pollster B", "Simulated pollster
 EVERY = timedelta(days=6)
 FIELDWORK = timedelta(days=2)
 SAMPLE_SIZE = 1500
-STEP, LEAN = 0.035, 0.03  # standard deviations, as shares of a party's support
+# These two are standard deviations, as shares of a party's support.
+STEP = 0.035
+LEAN = 0.03
 LEAST_PERCENT = 2
 BALLOTS = {"country": pl.String, "date": pl.Date, "party_id": pl.Int32, "vote_share": pl.Float64}
 

@@ -11,7 +11,8 @@ from sqlalchemy import Connection
 from collector.races import store
 from db.shapes import CANDIDATE_FRAME, RACE_POLL_FRAME, RACE_READING_FRAME
 
-RACES, WEEKS = 7, 10
+RACES = 7
+WEEKS = 10
 
 
 def load_races(conn: Connection, now: datetime) -> None:

@@ -31,14 +31,16 @@ def judge(knowledge: Knowledge, reading: Reading) -> Verdict:
     reading.reached = proven_from(reading, max(undeleted, default=None))
     top = max(in_order(reading.order), default=reading.reached)
     if top is None:
-        verdict.doubt = "the feed is out of order" if reading.order else verdict.doubt
+        if reading.order:
+            verdict.doubt = "the feed is out of order"
         return verdict
     is_top_of_feed = reading.until is None
     if is_top_of_feed and any(time > top and time not in shown for time in undeleted):
         verdict.doubt = "the feed lacks a newer post that we know of"
         return verdict
     if is_top_of_feed:
-        end = _end_of_believed_silence(knowledge, reading, verdict, [*shown, *(post.published_at for post in known)])
+        post_times = shown + [post.published_at for post in known]
+        end = _end_of_believed_silence(knowledge, reading, verdict, post_times)
     if reading.reached:
         # Another post of the same second may lie just beyond the last one that we saw.
         start = max(reading.reached + SECOND, reading.trusted_from or reading.reached)
@@ -50,7 +52,7 @@ def _check_end(knowledge: Knowledge, reading: Reading) -> str | None:
     """A feed that ends before the profile's number of posts is reached has only broken off."""
     if not (reading.ended and reading.ends_after_all_posts):
         return None
-    # A count knows nothing of posts that came after it, so it cannot vouch for an end among those.
+    # Only counts taken after the feed's oldest post can be used: an earlier one includes none of the posts shown.
     fresh_from = knowledge.fetch.started_at - COUNT_STAYS_FRESH
     ends_at = min(reading.order, default=reading.until or fresh_from)
     counts = _post_counts(knowledge, reading, max(fresh_from, ends_at))
@@ -106,7 +108,7 @@ def _end_of_believed_silence(
 
 
 def _is_plausible(knowledge: Knowledge, newest_post: datetime, plausible: timedelta) -> bool:
-    """A second route that agrees only doubles the time, since both may be frozen together."""
+    """If a second route shows the same silence, it is believed for twice as long. No longer, as both may be frozen."""
     now = knowledge.fetch.started_at
     if now - newest_post <= plausible:
         return True

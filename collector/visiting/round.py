@@ -27,8 +27,8 @@ class PageResult:
     @property
     def problem(self) -> Recorded | None:
         """A handle that failed does not matter once the id has worked, and a deleted post is no failure."""
-        decisive = {fetch.batch.route: fetch for fetch in self.visit}.values()
-        failed = [fetch for fetch in decisive if fetch.batch.outcome != Outcome.OK]
+        last_of_each_route = {fetch.batch.route: fetch for fetch in self.visit}.values()
+        failed = [fetch for fetch in last_of_each_route if fetch.batch.outcome != Outcome.OK]
         failed += [read for read in self.reads if read.batch.outcome not in (Outcome.OK, Outcome.UNAVAILABLE)]
         return failed[0] if failed else None
 

@@ -106,7 +106,8 @@ class Network(BaseModel):
         graph = build_graph(reposts, self.sides(conn))
         graph.check(direction=False)
         awaited = self.read(conn, "SELECT published_at::date AS day FROM post WHERE awaited", {"day": pl.Date})["day"]
-        open_from = min([(now - SETTLING_AGE).date(), *awaited.filter(awaited > (now - REREAD_HORIZON).date())])
+        still_awaited = awaited.filter(awaited > (now - REREAD_HORIZON).date())
+        open_from = min([(now - SETTLING_AGE).date(), *still_awaited])
         days = with_activity(solve_days(graph, known, progress), reposts)
         return days.with_columns(provisional=pl.col("day") >= open_from)
 

@@ -15,6 +15,7 @@ from db.errors import InputError
 from db.selection import Selection, read_codebook
 
 PACKAGE_VIEWS = ["panel", "estimates", "elections", "parties", "party_weeks"]
+SNAPSHOT_VIEWS = ["snapshot_estimates", "snapshot_inputs", "snapshot_positions"]
 
 
 def export(
@@ -26,16 +27,11 @@ def export(
     period: tuple[datetime | None, datetime | None],
 ) -> None:
     is_package = kind == "datapackage"
-    views = views or (
-        ["snapshot_estimates", "snapshot_inputs", "snapshot_positions"] if "snapshot" in equal else PACKAGE_VIEWS
-    )
+    if not views:
+        views = SNAPSHOT_VIEWS if "snapshot" in equal else PACKAGE_VIEWS
     if len(views) > 1 and not is_package:
         raise InputError("Name one view, as in `barometer export estimates --output estimates.csv`.")
-    if (
-        not path.parent.is_dir()
-        or path.is_dir() != (is_package and (path / "datapackage.json").exists())
-        or (is_package and path.is_file())
-    ):
+    if not _is_free(path, is_package):
         raise InputError(
             f"Cannot write {path}: its folder is missing, or something else has that name. Choose another."
         )
@@ -43,14 +39,16 @@ def export(
 
     def on_rows(rows: int) -> None:
         nonlocal written
-        update(written := written + rows)
+        written += rows
+        update(written)
 
     with (
         as_analyst(service.engine) as conn,
         progress("Exporting") as update,
         TemporaryDirectory(dir=path.parent) as folder,
     ):
-        codebook, draft = read_codebook(conn), Path(folder) / "draft"
+        codebook = read_codebook(conn)
+        draft = Path(folder) / "draft"
         if unknown := set(views) - codebook.keys():
             raise InputError(f"There is no view {min(unknown)}. The views are {', '.join(codebook)}.")
         snapshots = [row.snapshot for row in rows_of(conn, "snapshots")]
@@ -69,6 +67,15 @@ def export(
         if draft.exists():
             draft.replace(path)
     say(f"Wrote {written:,} rows to {path}.")
+
+
+def _is_free(path: Path, is_package: bool) -> bool:
+    """A file may replace a file, and a package an earlier package."""
+    if not path.parent.is_dir():
+        return False
+    if path.is_dir():
+        return is_package and (path / "datapackage.json").exists()
+    return not (is_package and path.is_file())
 
 
 def _replace_files(draft: Path, folder: Path) -> None:

@@ -14,7 +14,9 @@ from db.streaming import append_csv, stream
 
 OnRows = Callable[[int], None]
 STATA_ROWS = 1_000_000  # such a file is built in memory
-STATA_NAME, STATA_LABEL, STATA_SHORT_TEXT = 32, 80, 100
+STATA_NAME = 32  # characters
+STATA_LABEL = 80
+STATA_SHORT_TEXT = 100  # bytes; a column with longer texts gets Stata's type for long ones
 
 
 def write_csv(conn: Connection, selection: Selection, path: Path, on_rows: OnRows) -> None:

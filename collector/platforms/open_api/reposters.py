@@ -77,8 +77,9 @@ def _store(
     run(
         conn,
         """INSERT INTO core.reposts (platform, post_id, account, followers, friends, batch_id)
-           SELECT %(platform)s, %(post)s, *, %(batch)s
+           SELECT %(platform)s, %(post)s, account, followers, friends, %(batch)s
            FROM unnest(%(accounts)s::bigint[], %(followers)s::bigint[], %(friends)s::bigint[])
+                reposter (account, followers, friends)
            ON CONFLICT DO NOTHING""",
         platform=platform,
         post=post_id,
