@@ -37,7 +37,7 @@ def party_accuracy(service: Service) -> Iterator[Result]:
     periods = elections.join(pl.DataFrame({"days": DAYS_BEFORE}), how="cross")
     periods = periods.with_columns(known_by=pl.col("end") - pl.duration(days="days"))
     support = estimate_support(polls, reference, periods)
-    polled = periods.join(support.evidence.filter(pl.col("polls") > 0), on=PERIOD)
+    polled = periods.join(support.periods.filter(pl.col("polls") > 0), on=PERIOD)
     from_ballots = party_errors(estimate_support(polls.clear(), reference, periods), reference)
     errors = party_errors(support, reference).join(from_ballots, on=[*PERIOD, "party_id"], suffix="_by_ballots")
     errors = errors.join(polled, on=PERIOD).filter(pl.col("actual") >= LEAST_SHARE)

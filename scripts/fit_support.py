@@ -111,7 +111,7 @@ def widening(polls: pl.DataFrame, reference: Reference, parameters: Parameters, 
     periods = elections.select("country", end="date").unique().join(pl.DataFrame({"days": DAYS_BEFORE}), how="cross")
     periods = periods.with_columns(known_by=pl.col("end") - pl.duration(days="days"))
     support = estimate_support(polls, reference, periods, parameters)
-    errors = party_errors(support, reference).join(support.evidence.filter(pl.col("polls") > 0), on=PERIOD)
+    errors = party_errors(support, reference).join(support.periods.filter(pl.col("polls") > 0), on=PERIOD)
     errors = errors.filter(pl.col("actual") >= LEAST_SHARE, pl.col("predicted") > 0)
     margin = NINETY_PERCENT * pl.col("variance").sqrt()
     return float(errors.select(((pl.col("actual") - pl.col("predicted")).abs() / margin).quantile(0.9)).item())

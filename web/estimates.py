@@ -12,7 +12,7 @@ from db.vocabulary import monday_of
 from web.period import Period, sunday_of
 from web.state import DEFAULT_WEEKS, View
 
-EVIDENCE = "basis, evidence_date, evidence_age_days, polls, unplaced, unplaced_parties, provisional"
+GROUNDS = "basis, data_date, data_age_days, polls, unplaced, unplaced_parties, provisional"
 CHANGE_SCHEMA: dict[str, Any] = {
     "country": pl.String,
     "target": pl.String,
@@ -57,12 +57,12 @@ def follows_support(view: View, target: str) -> bool:
 def estimates(view: View, target: str, countries: Sequence[str], weeks: Sequence[date]) -> pl.DataFrame:
     """`stretch` changes wherever a step would come from the data and not from politics."""
     if dimension(view) == LEFT_RIGHT:
-        source = f"""SELECT country, week, model, value, low, high, {EVIDENCE}, anchor_date, ballot_stale,
+        source = f"""SELECT country, week, model, value, low, high, {GROUNDS}, anchor_date, ballot_stale,
                             coalesce(reason, fallback_reason) AS reason, series_break
                      FROM estimates WHERE model = %(model)s AND"""
     else:
         source = f"""SELECT country, week, %(model)s AS model, {target} AS value, {target}_low AS low,
-                            {target}_high AS high, {EVIDENCE}, NULL::date AS anchor_date,
+                            {target}_high AS high, {GROUNDS}, NULL::date AS anchor_date,
                             NULL::boolean AS ballot_stale, reason, relisted AS series_break
                      FROM dimension_weeks WHERE dimension = %(dimension)s AND"""
     rows = view.db.once(

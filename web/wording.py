@@ -1,4 +1,4 @@
-"""An estimate in words. No number stands without its interval, its basis and the age of its evidence."""
+"""An estimate in words. No number stands without its interval, its basis and the age of its data."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -74,23 +74,23 @@ def basis(row: Row) -> str:
     return {"polls": "polls", "ballots": "ballots alone", "facebook": "Facebook alone"}[row["basis"]]
 
 
-def evidence(row: Row) -> str:
+def grounds(row: Row) -> str:
     if row["value"] is None:
         return row["reason"] or ""
     parts = [f"from {basis(row)}"]
-    if row["evidence_age_days"] is not None:
-        parts.append(f"evidence {age(row['evidence_age_days'])} old")
+    if row["data_age_days"] is not None:
+        parts.append(f"data {age(row['data_age_days'])} old")
     if row["provisional"]:
         parts.append("provisional")
     return ", ".join(parts)
 
 
-def evidence_of_both(ideology: Row, polarization: Row) -> str:
-    return "; ".join(filter(None, dict.fromkeys([evidence(ideology), evidence(polarization)])))
+def grounds_of_both(ideology: Row, polarization: Row) -> str:
+    return "; ".join(filter(None, dict.fromkeys([grounds(ideology), grounds(polarization)])))
 
 
 def in_week(row: Row) -> str:
-    return f"Week of {day_in_words(row['week'])}: {number(row)}, {evidence(row)}."
+    return f"Week of {day_in_words(row['week'])}: {number(row)}, {grounds(row)}."
 
 
 def noise(change: Row) -> str:
@@ -110,15 +110,15 @@ def causes(change: float, from_positions: float | None) -> str:
     return f"Of that, {from_support:+z.2f} is from support, and {from_positions:+z.2f} from parties' changed positions."
 
 
-def evidence_of_many(rows: Sequence[Row]) -> str:
+def grounds_of_many(rows: Sequence[Row]) -> str:
     """For a picture of several countries in one week."""
     known = [row for row in rows if row["value"] is not None]
     if not known:
         return ""
     bases = Counter(basis(row) for row in known).most_common()
     parts = ["From " + ", ".join(f"{name} ({count(number, 'country', 'countries')})" for name, number in bases) + "."]
-    if ages := [row["evidence_age_days"] for row in known if row["evidence_age_days"] is not None]:
-        parts.append(f"The evidence is {_span(age(min(ages)), age(max(ages)))} old.")
+    if ages := [row["data_age_days"] for row in known if row["data_age_days"] is not None]:
+        parts.append(f"The data is {_span(age(min(ages)), age(max(ages)))} old.")
     if widths := [(row["high"] - row["low"]) / 2 for row in known if row["low"] is not None]:
         parts.append("90% intervals: " + _span(f"\u00b1{min(widths):.2f}", f"\u00b1{max(widths):.2f}") + ".")
     else:

@@ -2,7 +2,7 @@
 
 from db.changes import split
 from db.views.definition import Column, View
-from db.views.estimate_columns import TARGET, evidence, unplaced
+from db.views.estimate_columns import TARGET, grounds, unplaced
 from db.views.shared_columns import COUNTRY, PARTY, POSITION_SET, RUN_ID, SCALE, SIMULATED, WEEK
 from db.vocabulary import TARGETS
 
@@ -41,7 +41,7 @@ DIMENSION_WEEKS = View(
         *(column for target in TARGETS for column in _index_columns(target)),
         Column("e.basis", "What the support rests on: polls, ballots, or blended (ballots with few or old polls)."),
         Column("e.provisional", "True while the week is open."),
-        *evidence("e"),
+        *grounds("e"),
         *unplaced("x"),
         Column("x.reason", "Why the indices are withheld."),
         POSITION_SET,

@@ -17,7 +17,7 @@ def unplaced(table: str) -> list[Column]:
     ]
 
 
-def evidence(table: str, *, is_frozen: bool = False) -> list[Column]:
+def grounds(table: str, *, is_frozen: bool = False) -> list[Column]:
     """The age in a row that is no longer updated must not depend on today."""
     day = f"{table}.week + 7"
     age = "Its age at the week's end."
@@ -25,8 +25,8 @@ def evidence(table: str, *, is_frozen: bool = False) -> list[Column]:
         day = f"least({day}, (SELECT as_of::date FROM results.runs ORDER BY run_id DESC LIMIT 1))"
         age = "Its age at the week's end or, in the open week, at the last ETL run."
     return [
-        Column(f"{table}.evidence_date", "The day of the newest ballot or poll that was known by the week's end."),
-        Column(f"{day} - {table}.evidence_date AS evidence_age_days", age, "days"),
+        Column(f"{table}.data_date", "The day of the newest ballot or poll that was known by the week's end."),
+        Column(f"{day} - {table}.data_date AS data_age_days", age, "days"),
         Column(f"{table}.polls", "Polls in the 180 days before the week's end.", "count"),
     ]
 
@@ -87,9 +87,9 @@ _ERRORS = [
     ),
     Column(
         "x.noise",
-        "The standard error by which changes are judged: that of sampling voters or posts, and of aging evidence.",
+        "The standard error by which changes are judged: that of sampling voters or posts, and of aging data.",
         "points",
     ),
 ]
-LATER_COLUMNS = [*_ERRORS, *evidence("x"), *unplaced("x")]
-LATER_FROZEN_COLUMNS = [*_ERRORS, *evidence("x", is_frozen=True), *unplaced("x")]
+LATER_COLUMNS = [*_ERRORS, *grounds("x"), *unplaced("x")]
+LATER_FROZEN_COLUMNS = [*_ERRORS, *grounds("x", is_frozen=True), *unplaced("x")]

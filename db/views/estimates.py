@@ -9,7 +9,7 @@ from db.views.estimate_columns import (
     KEY,
     LATER_COLUMNS,
     LATER_FROZEN_COLUMNS,
-    evidence,
+    grounds,
     unplaced,
 )
 from db.views.shared_columns import COUNTRY, PARTY, PLATFORM, PROVISIONAL, SCALE, SIMULATED, WEEK
@@ -144,7 +144,7 @@ PANEL = View(
         Column(f"coalesce({_IS_PROVISIONAL}, false) AS provisional", PROVISIONAL.description),
         SIMULATED,
         *(column for target in TARGETS for column in _changes(target)),
-        *evidence("ideology"),
+        *grounds("ideology"),
         *unplaced("ideology"),
     ],
     f"""FROM core.countries c

@@ -153,7 +153,7 @@ VOTES = View(
         ),
         Column("e.source", "Where the vote shares come from."),
         Column("position.source AS position_source", f"Where the position comes from: {_SOURCES}."),
-        Column("e.correction", "What we changed in the source's result, and on what evidence."),
+        Column("e.correction", "What we changed in the source's result, and on what grounds."),
     ],
     f"""FROM core.votes v JOIN core.elections e USING (election_id) JOIN core.parties party USING (party_id)
         LEFT JOIN LATERAL ({_position_on("e.date")}) position ON true""",

@@ -66,7 +66,7 @@ def _electorates(sources: Sources) -> pl.DataFrame:
     )
     return (
         sources.periods.select(*PERIOD, "provisional")
-        .join(electorate.grounds.select(*PERIOD, "basis", "evidence_date", "polls", "relisted"), on=PERIOD)
+        .join(electorate.grounds.select(*PERIOD, "basis", "data_date", "polls", "relisted"), on=PERIOD)
         .join(electorate.indices(LEFT_RIGHT).select(*PERIOD, "placed"), on=PERIOD)
         .join(
             other.select(*PERIOD, other_ideology="ideology", other_polarization="polarization"), on=PERIOD, how="left"

@@ -42,8 +42,8 @@ class Electorate:
     @cached_property
     def grounds(self) -> pl.DataFrame:
         """What each period's support rests on: its `basis`, how old that is, and why it leans on ballots."""
-        national = last_ballot_dates(self.reference, self._evidence, "parliament").rename({"date": "last_national"})
-        latest = last_ballot_dates(self.reference, self._evidence).rename({"date": "ballot_date"})
+        national = last_ballot_dates(self.reference, self._periods, "parliament").rename({"date": "last_national"})
+        latest = last_ballot_dates(self.reference, self._periods).rename({"date": "ballot_date"})
         last_poll = pl.col("last_poll")
         poll_age = (pl.col("day") - last_poll).dt.total_days()
         is_superseded = last_poll <= pl.col("last_national")
@@ -56,7 +56,7 @@ class Electorate:
             (pl.col("polls") < FEW_POLLS, "blended", f"there were fewer than {FEW_POLLS} polls in half a year"),
         ]
         return (
-            self._evidence.join(national, on=PERIOD)
+            self._periods.join(national, on=PERIOD)
             .join(latest, on=PERIOD)
             .join(self._relistings(), on=PERIOD, how="left")
             .select(
@@ -67,7 +67,7 @@ class Electorate:
                 "last_national",
                 poll_part=pl.when(is_superseded).then(0.0).otherwise(poll_part).fill_null(0.0),
                 relisted=pl.col("relisted").fill_null(False),
-                evidence_date=pl.max_horizontal("last_poll", "last_ballot"),
+                data_date=pl.max_horizontal("last_poll", "last_ballot"),
                 basis=pl.coalesce(
                     *(pl.when(is_so).then(pl.lit(basis)) for is_so, basis, _ in leanings), pl.lit("polls")
                 ),
@@ -105,11 +105,11 @@ class Electorate:
         return shares.sort("end", "member_id")
 
     @cached_property
-    def _evidence(self) -> pl.DataFrame:
-        return self.support.evidence.rename({"end": "day", "known_by": "end"})
+    def _periods(self) -> pl.DataFrame:
+        return self.support.periods.rename({"end": "day", "known_by": "end"})
 
     def _with_unplaced(self, indices: pl.DataFrame, placed: pl.DataFrame) -> pl.DataFrame:
-        unlinked = self._evidence.select(*PERIOD, unlinked=pl.col("unplaced").fill_null(0), columns="unplaced_names")
+        unlinked = self._periods.select(*PERIOD, unlinked=pl.col("unplaced").fill_null(0), columns="unplaced_names")
         frame = unlinked.join(unplaced.unplaced_shares(placed, self.reference), on=PERIOD, how="left")
         # A poll's column that is linked to no party has no position either.
         frame = frame.with_columns(

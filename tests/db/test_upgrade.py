@@ -28,10 +28,10 @@ def tables_in(dump):
 
 
 def as_migrated(name, columns, rows):
-    """Migration 0009 renames a column, and drops the calibrated CHES values now that CHES's own are built in."""
+    """Two migrations rename a column. 0009 drops the calibrated CHES values, now that CHES's own are built in."""
     if name == "core.positions" and "left_right" in columns:
         return columns.replace("left_right", "position"), [row for row in rows if "\tches\t" not in row]
-    return columns, rows
+    return columns.replace("evidence_date", "data_date"), rows
 
 
 def test_the_current_format_has_its_dump():

@@ -22,7 +22,7 @@ def test_what_changed_and_who_moved_it(real, browser):
         assert page.url.endswith("/?since=2021-06-07&until=2022-10-30")
         changed = tab.text(".changes li:has-text('United Kingdom'):has-text('to the left')")
         assert f"{before - value:.2f} points to the left" in changed and "more than noise" in changed
-        assert f"{value:.2f} (90% interval {low:.2f} to {high:.2f}), from polls, evidence" in changed
+        assert f"{value:.2f} (90% interval {low:.2f} to {high:.2f}), from polls, data" in changed
         tab.point_at("map-ideology", -22, -13)  # Cologne, which is nearer to Luxembourg's centre than to Germany's
         assert tab.tooltip().startswith("Germany") and "90% interval" in tab.tooltip()
         england = tab.point_at("map-ideology", -80, 5)

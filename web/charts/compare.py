@@ -83,7 +83,7 @@ def _indices(view: View, target: str) -> Chart:
     has_bands = len(bands) <= MOST_BANDS
     note = f"{span}. Model: {estimates.model(view, target)['label']}. A line breaks where what it rests on changes."
     if latest:
-        note += f" Each line's last week: {wording.evidence_of_many(latest)}"
+        note += f" Each line's last week: {wording.grounds_of_many(latest)}"
     layout = axes("", wording.scale(target, dimension), height=HEIGHT, showlegend=True, xaxis=time_axis(span))
     rows = rows.select(pl.col("country").replace(view.db.countries).alias("series"), pl.exclude("stretch"))
     traces = (bands if has_bands else []) + told_apart(lines)
@@ -97,7 +97,7 @@ def _support(view: View) -> Chart:
     rows = rows.with_columns(series=pl.col("party_id").replace_strict(names, default=None, return_dtype=pl.String))
     lines = [support_line(view, own, own["series"][0]) for own in rows.partition_by("party_id")]
     layout = axes("", "Percent", height=HEIGHT, from_zero=True, showlegend=True, xaxis=time_axis(span))
-    note = f"{span}. Our estimate from polls and ballots; each point's tooltip has its interval and its evidence."
+    note = f"{span}. Our estimate from polls and ballots; each point's tooltip has its interval and what it rests on."
     return Chart("Support", note, rows, told_apart(lines), layout)
 
 

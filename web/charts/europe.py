@@ -13,7 +13,7 @@ from web.state import View
 from web.tables import Col, Row, Table, Tables
 
 CHANGE_WEEKS = 13
-ESTIMATE_COLUMNS = ["value", "low", "high", "basis", "model", "evidence_age_days", "provisional", "reason"]
+ESTIMATE_COLUMNS = ["value", "low", "high", "basis", "model", "data_age_days", "provisional", "reason"]
 
 
 def period(view: View) -> Period:
@@ -70,14 +70,14 @@ def draw_changes(target: str, view: View) -> Chart:
     layout["yaxis"] |= {"categoryorder": "array", "categoryarray": labels(rows["name"])}
     layout["xaxis"] |= {"zeroline": True, "zerolinecolor": GREY}
     note = f"The change {between(view)}. A line shows how far noise reaches. "
-    note += wording.evidence_of_many(rows.to_dicts())
+    note += wording.grounds_of_many(rows.to_dicts())
     empty = "This needs estimates of the same kind in the period's first and last week."
     return Chart(f"{wording.subject(target, dimension)}: what changed", note, rows, traces, layout, empty=empty)
 
 
 def _change_tooltip(row: Row) -> str:
     change = f"{row['name']}: {row['change']:+z.2f}, {wording.noise(row)}"
-    return tooltip(change, f"Ends at {wording.number(row)}", wording.evidence(row))
+    return tooltip(change, f"Ends at {wording.number(row)}", wording.grounds(row))
 
 
 def table(view: View) -> Table:
@@ -87,7 +87,7 @@ def table(view: View) -> Table:
     is_notable = pl.any_horizontal(pl.col("^.*_notable$").fill_null(False))
     moved = pl.max_horizontal(pl.col("^.*_change$").abs())
     rows = rows.sort(is_notable, moved, "name", descending=[True, True, False], nulls_last=True)
-    columns = [Col("name", "Country", link=lambda row: view.link(f"/country/{row['country']}"), detail=_evidence)]
+    columns = [Col("name", "Country", link=lambda row: view.link(f"/country/{row['country']}"), detail=_grounds)]
     for target in TARGETS:
         columns += [
             Col(target, target.capitalize(), "{:.2f}", detail=partial(_interval, target)),
@@ -114,8 +114,8 @@ def _of_target(row: Row, target: str) -> Row:
     return {name: row.get(_column(target, name)) for name in (*ESTIMATE_COLUMNS, "margin", "notable")}
 
 
-def _evidence(row: Row) -> str:
-    text = wording.evidence_of_both(*(_of_target(row, target) for target in TARGETS))
+def _grounds(row: Row) -> str:
+    text = wording.grounds_of_both(*(_of_target(row, target) for target in TARGETS))
     return f"{text}; an election's result is missing" if row["ballot_stale"] else text
 
 

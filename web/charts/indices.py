@@ -40,7 +40,7 @@ def series(target: str, view: View) -> Chart:
 
 def with_tooltips(rows: pl.DataFrame, name: str) -> pl.DataFrame:
     texts = [
-        tooltip(f"{name}, week of {day_in_words(row['week'])}", wording.number(row), wording.evidence(row))
+        tooltip(f"{name}, week of {day_in_words(row['week'])}", wording.number(row), wording.grounds(row))
         for row in rows.to_dicts()
     ]
     return rows.with_columns(tooltip=pl.Series(texts, dtype=pl.String))

@@ -34,7 +34,7 @@ def draw_map(target: str, view: View) -> Chart:
     traces.append(_colour_bar(target, ends, wording.scale(target, dimension)))
     layout = axes(height=470, showlegend=False, xaxis={"visible": False}, yaxis={"visible": False, "scaleanchor": "x"})
     grey = "not chosen" if view.state.country else "no estimate"
-    note = f"Week of {day_in_words(week)}. {wording.evidence_of_many(rows.to_dicts())} Grey: {grey}."
+    note = f"Week of {day_in_words(week)}. {wording.grounds_of_many(rows.to_dicts())} Grey: {grey}."
     title = f"{wording.subject(target, dimension)} across Europe"
     return Chart(title, note, rows.drop_nulls("value"), traces, layout, empty=europe.period(view).nothing)
 
@@ -65,7 +65,7 @@ def _country(view: View, code: str, row: Row | None, target: str, ends: tuple[fl
         "line": {"color": "#7c8794", "width": 0.6},
         "hoveron": "fills",
         "hoverinfo": "text",
-        "text": tooltip(name, wording.number(row), wording.evidence(row)) if row else tooltip(name),
+        "text": tooltip(name, wording.number(row), wording.grounds(row)) if row else tooltip(name),
         "meta": {"link": view.link(f"/country/{code}")},
     }
 

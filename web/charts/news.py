@@ -26,7 +26,7 @@ def importance(view: View) -> Chart:
         "and the strongest is 100 even if it is chance."
     )
     empty = f"It cannot be estimated: {own['reason'][0]}." if own.height else "There is no regression yet."
-    layout = bar_axes("Strength of the evidence (absolute z, scaled to 100)", shown.height)
+    layout = bar_axes("Strength of the association (absolute z, scaled to 100)", shown.height)
     title = f"Importance: {the_regression(view)}" if own.height else "Importance"
     return Chart(title, note, own.drop_nulls("term"), traces, layout, empty=empty)
 

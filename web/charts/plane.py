@@ -59,14 +59,14 @@ def _step(view: View, week: date, pairs: list[Pair]) -> dict[str, Any]:
             view.db.countries[ideology["country"]],
             f"Ideology {wording.number(ideology)}",
             f"Polarization {wording.number(polarization)}",
-            wording.evidence_of_both(ideology, polarization),
+            wording.grounds_of_both(ideology, polarization),
         )
         for ideology, polarization in pairs
     ]
     return {
         "week": week,
         "label": f"Week of {day_in_words(week)}",
-        "evidence": "Ideology: " + wording.evidence_of_many([ideology for ideology, _ in pairs]),
+        "grounds": "Ideology: " + wording.grounds_of_many([ideology for ideology, _ in pairs]),
         "x": [round(ideology["value"], 2) for ideology, _ in pairs],
         "y": [round(polarization["value"], 2) for _, polarization in pairs],
         "countries": [ideology["country"] for ideology, _ in pairs],

@@ -45,7 +45,7 @@ def support_rows(view: View, period: Period, countries: list[str], party_ids: li
 
 def support_line(view: View, rows: pl.DataFrame, name: str) -> Trace:
     texts = [
-        tooltip(f"{name}, week of {day_in_words(row['week'])}", _share_in_words(row), _evidence(row))
+        tooltip(f"{name}, week of {day_in_words(row['week'])}", _share_in_words(row), _grounds(row))
         for row in rows.to_dicts()
     ]
     colour = view.db.party_colour(rows["party_id"][0])
@@ -58,7 +58,7 @@ def _share_in_words(row: Row) -> str:
     return f"{row['share']:.1f}% (90% interval {row['low']:.1f} to {row['high']:.1f})"
 
 
-def _evidence(row: Row) -> str:
+def _grounds(row: Row) -> str:
     if row["basis"] == "polls" and row["last_poll"]:
         return f"from the country's polls up to {day_in_words(row['last_poll'])}"
     return f"from ballots up to {day_in_words(row['last_ballot'])}" if row["last_ballot"] else "from ballots"
@@ -107,7 +107,7 @@ def _draw(view: View, title: str, period: Period, rows: pl.DataFrame) -> Chart:
     if len(sizes) > len(drawn):
         note += f" The {len(drawn)} largest of {len(sizes)} parties."
     if len(rows):
-        note += f" The last week is estimated {_evidence(rows.sort('week', 'share').row(-1, named=True))}."
+        note += f" The last week is estimated {_grounds(rows.sort('week', 'share').row(-1, named=True))}."
     both = pl.concat(
         [rows.with_columns(kind=pl.lit("estimate")), polls.with_columns(kind=pl.lit("poll"))], how="diagonal"
     )
@@ -220,7 +220,7 @@ def parties(view: View) -> Table:
     if len(known := rows.drop_nulls("share")):
         latest = known.row(0, named=True)
         note += f" Support in the week of {day_in_words(latest['week'])} with its 90% interval,"
-        note += f" estimated {_evidence(latest)}."
+        note += f" estimated {_grounds(latest)}."
     return Table("Parties", note, rows, columns)
 
 

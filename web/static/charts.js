@@ -78,9 +78,9 @@ function addSlider(figure, plot, steps) {
   let timer = null;
 
   const show = () => {
-    const { label, evidence, x, y, countries, tooltips } = steps[slider.value];
+    const { label, grounds, x, y, countries, tooltips } = steps[slider.value];
     output.textContent = label;
-    figure.querySelector(".evidence").textContent = evidence;
+    figure.querySelector(".grounds").textContent = grounds;
     slider.setAttribute("aria-valuetext", label);
     Plotly.restyle(plot, {
       x: [x],

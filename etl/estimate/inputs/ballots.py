@@ -81,7 +81,7 @@ def read(model: Model, sources: Sources) -> pl.DataFrame:
         stretch=pl.col("date").cast(pl.String),
         ballot_part=part,
         ballot_date="date",
-        evidence_date="date",
+        data_date="date",
         **guards,
     )
 
@@ -96,7 +96,7 @@ def _least_placed(sources: Sources) -> pl.DataFrame:
 
 
 BALLOTS = Input(
-    columns={**unplaced.UNPLACED, "ballot_part": pl.Float64, "ballot_date": pl.Date, "evidence_date": pl.Date},
+    columns={**unplaced.UNPLACED, "ballot_part": pl.Float64, "ballot_date": pl.Date, "data_date": pl.Date},
     is_used_by=lambda model: model.is_anchored,
     read=read,
 )

@@ -22,7 +22,7 @@ def read(model: Model, sources: Sources) -> pl.DataFrame:
         *UNPLACED,
         "doubt",
         "basis",
-        "evidence_date",
+        "data_date",
         "polls",
         "parties",
         "ballot_date",
@@ -43,7 +43,7 @@ def _is_step() -> pl.Expr:
     def is_new(name: str) -> pl.Expr:
         return pl.col(name).ne_missing(pl.col(name).shift())
 
-    silence = (pl.col("evidence_date") - pl.col("evidence_date").shift()).dt.total_days()
+    silence = (pl.col("data_date") - pl.col("data_date").shift()).dt.total_days()
     ballot_decides = is_new("last_ballot") & (pl.col("basis") != "polls")
     return is_new("last_national") | ballot_decides | (silence > LONG_SILENCE_DAYS) | pl.col("relisted")
 
@@ -51,7 +51,7 @@ def _is_step() -> pl.Expr:
 VOTERS = Input(
     columns={
         **UNPLACED,
-        "evidence_date": pl.Date,
+        "data_date": pl.Date,
         "polls": pl.Int32,
         "parties": pl.Int32,
         "ballot_date": pl.Date,

@@ -31,7 +31,7 @@ PARTY_SCHEMA = PERIOD_SCHEMA | {
     "variance": pl.Float64,  # the filter's own, before WIDENING
     "noise_variance": pl.Float64,  # of what the polls would say: without their common miss
 }
-EVIDENCE_SCHEMA = PERIOD_SCHEMA | {
+GROUNDS_SCHEMA = PERIOD_SCHEMA | {
     "polls": pl.Int32,  # published in the last RECENT_DAYS
     "last_poll": pl.Date,  # the latest end of fieldwork
     "last_ballot": pl.Date,
@@ -43,7 +43,7 @@ EVIDENCE_SCHEMA = PERIOD_SCHEMA | {
 @dataclass(frozen=True)
 class Support:
     parties: pl.DataFrame  # PARTY_SCHEMA. A joint list is split among its members.
-    evidence: pl.DataFrame  # EVIDENCE_SCHEMA, with a row for every period
+    periods: pl.DataFrame  # GROUNDS_SCHEMA, with a row for every period
 
 
 def with_known_by(periods: pl.DataFrame) -> pl.DataFrame:
@@ -75,20 +75,20 @@ def estimate_support(
         own = periods.filter(country=country)
         known_by = own["known_by"].cast(pl.Int64).to_numpy()
         known = np.searchsorted(readings.day, known_by)  # how many readings each period has
-        counts.append(_count_evidence(readings, known_by, known).with_columns(own["period"]).select(list(_COUNTS)))
+        counts.append(_count_readings(readings, known_by, known).with_columns(own["period"]).select(list(_COUNTS)))
         if known.any():
             shares.append(_shares(readings, own.filter(known > 0), known[known > 0] - 1, parameters))
     rows = pl.concat(shares).filter(pl.col("share") >= LEAST_SHARE)
     unplaced = rows.drop_nulls("unplaced").sort("period", "unplaced")
     names = pl.col("unplaced").str.join(", ")
     unplaced = unplaced.group_by("period").agg(unplaced=pl.col("share").sum(), unplaced_names=names)
-    evidence = periods.join(pl.concat(counts), on="period", how="left", maintain_order="left")
-    evidence = evidence.join(unplaced, on="period", how="left", maintain_order="left")
-    evidence = evidence.with_columns(pl.col("polls", "unplaced").fill_null(0))
+    grounds = periods.join(pl.concat(counts), on="period", how="left", maintain_order="left")
+    grounds = grounds.join(unplaced, on="period", how="left", maintain_order="left")
+    grounds = grounds.with_columns(pl.col("polls", "unplaced").fill_null(0))
     placed = rows.drop_nulls("party_id").sort("period", "party_id")
     parties = with_interval(placed.hstack(periods[placed["period"]].select(PERIOD)))
     parties = _with_lists(parties, list_changes(sequence, reference))
-    return Support(parties.select(list(PARTY_SCHEMA)), evidence.select(list(EVIDENCE_SCHEMA)))
+    return Support(parties.select(list(PARTY_SCHEMA)), grounds.select(list(GROUNDS_SCHEMA)))
 
 
 def _with_lists(parties: pl.DataFrame, changes: pl.DataFrame) -> pl.DataFrame:
@@ -122,7 +122,7 @@ def _shares(readings: Readings, periods: pl.DataFrame, last: Integers, parameter
     )
 
 
-def _count_evidence(readings: Readings, known_by: Integers, known: Integers) -> pl.DataFrame:
+def _count_readings(readings: Readings, known_by: Integers, known: Integers) -> pl.DataFrame:
     def latest(days: Floats) -> pl.Series:
         so_far = np.fmax.accumulate(np.concatenate([[np.nan], days]))
         return pl.Series(so_far[known], nan_to_null=True).cast(pl.Int32).cast(pl.Date)

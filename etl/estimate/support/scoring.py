@@ -12,7 +12,7 @@ def party_errors(support: Support, reference: Reference) -> pl.DataFrame:
     country, end, known_by, party_id, predicted, variance, low, high and actual. A list that we had not seen is at 0.
     """
     votes = reference.votes.filter(type="parliament").select("country", "party_id", end="date", actual="vote_share")
-    lists = support.evidence.select(PERIOD).join(votes, on=["country", "end"]).with_columns(list_id="party_id")
+    lists = support.periods.select(PERIOD).join(votes, on=["country", "end"]).with_columns(list_id="party_id")
     members = to_members(lists, reference, "end").join(support.parties, on=[*PERIOD, "party_id"], how="left")
     totals = members.group_by(*PERIOD, "list_id", "actual").agg(pl.col("share", "variance").sum())
     errors = with_interval(totals).rename({"list_id": "party_id", "share": "predicted"})

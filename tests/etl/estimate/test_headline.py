@@ -77,7 +77,7 @@ def test_the_headline_follows_the_polls_and_an_update_equals_a_full_run(cli, ser
     cli("import", "polls", write_polls(date(2022, 4, 6), [55] * 10 + [35] * 6))
 
     week = "AND week = '2022-07-18'"
-    [(value, basis, age)] = sql(f"SELECT value, basis, evidence_age_days {MALTA} {week}")
+    [(value, basis, age)] = sql(f"SELECT value, basis, data_age_days {MALTA} {week}")
     support = sql(
         f"""SELECT s.share, left_right FROM analytics.party_support s
             JOIN analytics.headline_parties USING (country, week, party_id) WHERE country = 'MT' {week}"""

@@ -74,7 +74,7 @@ def test_without_polls_the_ballot_stands_and_its_interval_grows():
     assert left["end"].to_list() == [day(1), day(100), day(1000)]
     assert left["share"].to_list() == pytest.approx([40] * 3, abs=0.01)
     assert (left["high"] - left["low"]).diff().drop_nulls().min() > 5
-    assert support.evidence.select("polls", "last_poll", "last_ballot").rows()[:2] == [
+    assert support.periods.select("polls", "last_poll", "last_ballot").rows()[:2] == [
         (0, None, None),
         (0, None, day(0)),
     ]
@@ -133,7 +133,7 @@ def test_new_unplaced_and_vanishing_parties():
     soon = support_on(440, entries)
     assert shares_on(440, entries)[NEW] == pytest.approx(18, abs=1.5)
     assert shares_on(440, entries)[CENTRE] < 6  # the polls leave 3 for it
-    assert soon.evidence.select("unplaced", "unplaced_names").row(0) == (pytest.approx(8, abs=1), "Nova")
+    assert soon.periods.select("unplaced", "unplaced_names").row(0) == (pytest.approx(8, abs=1), "Nova")
     assert CENTRE not in shares_on(610, [(390, FIRST), *entries])
 
 
@@ -218,6 +218,6 @@ def test_nothing_later_changes_an_estimate_and_shares_stay_possible(entries, num
     earlier = [[entry for entry in group if entry[0] < number] for group in (entries, ballots)]
     then = support_on(number, earlier[0], *earlier[1])
     assert_frame_equal(everything.parties, then.parties, abs_tol=1e-9)
-    assert_frame_equal(everything.evidence, then.evidence, abs_tol=1e-9)
-    assert everything.parties["share"].sum() + everything.evidence["unplaced"].item() <= 100 + 1e-9
+    assert_frame_equal(everything.periods, then.periods, abs_tol=1e-9)
+    assert everything.parties["share"].sum() + everything.periods["unplaced"].item() <= 100 + 1e-9
     assert everything.parties.select(pl.col("share").is_between("low", "high").all(ignore_nulls=False)).item()

@@ -1,0 +1,14 @@
+"""The date of an estimate's newest poll or ballot, under a name of its own: evidence is what is kept of a reply."""
+
+from pathlib import Path
+
+from alembic import op
+
+from db.connection import run
+
+revision = "0016"
+down_revision = "0015"
+
+
+def upgrade() -> None:
+    run(op.get_bind(), Path(__file__).with_suffix(".sql").read_text())

@@ -1,0 +1,10 @@
+-- The views are renamed in place too, so that users' own views on them survive.
+DO $$ DECLARE found record; BEGIN
+    FOR found IN
+        SELECT table_schema, table_name, column_name FROM information_schema.columns
+        WHERE table_schema IN ('results', 'analytics') AND column_name IN ('evidence_date', 'evidence_age_days')
+    LOOP
+        EXECUTE format('ALTER TABLE %I.%I RENAME %I TO %I', found.table_schema, found.table_name,
+                       found.column_name, replace(found.column_name, 'evidence', 'data'));
+    END LOOP;
+END $$;
