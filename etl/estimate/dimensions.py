@@ -1,5 +1,7 @@
 """Publishing both indices on every dimension, for elections and for weeks, with the weights behind them."""
 
+from typing import NamedTuple
+
 import polars as pl
 from sqlalchemy import Connection
 
@@ -30,16 +32,25 @@ def publish_elections(conn: Connection, this: Run) -> None:
     publish(conn, "dimension_elections", pl.concat(on_each), this.run_id)
 
 
-def publish_weeks(conn: Connection, this: Run, sources: Sources, since: Since) -> pl.DataFrame:
-    """Returns the countries and weeks whose support, or whose parties' positions, are not as they were."""
+class Weekly(NamedTuple):
+    dimension_weeks: pl.DataFrame
+    electorates: pl.DataFrame
+
+
+def compute_weeks(sources: Sources) -> Weekly:
     scales: dict[str, pl.Expr] = {
         model.target: error_scale(model.support.scale_with_polls, model.support.scale_without_polls)
-        for model in builtin_models(this.position_set)
+        for model in builtin_models(sources.reference.position_set)
         if model.support
     }
     weeks = pl.concat(_on_dimension(sources.electorate, dimension, scales) for dimension in DIMENSIONS)
-    replace_changed(conn, this, "dimension_weeks", ["country", "week", "dimension"], by_week(weeks), since)
-    return replace_changed(conn, this, "electorates", ["country", "week"], by_week(_electorates(sources)), since)
+    return Weekly(by_week(weeks), by_week(_electorates(sources)))
+
+
+def publish_weeks(conn: Connection, this: Run, weekly: Weekly, since: Since) -> pl.DataFrame:
+    """Returns the countries and weeks whose support, or whose parties' positions, are not as they were."""
+    replace_changed(conn, this, "dimension_weeks", ["country", "week", "dimension"], weekly.dimension_weeks, since)
+    return replace_changed(conn, this, "electorates", ["country", "week"], weekly.electorates, since)
 
 
 def _on_dimension(electorate: Electorate, dimension: str, scales: dict[str, pl.Expr]) -> pl.DataFrame:

@@ -5,7 +5,7 @@ from functools import cached_property
 import polars as pl
 
 from db.vocabulary import TARGETS
-from etl.ballots import PERIOD, last_ballot_dates
+from etl.ballots import PERIOD, last_ballot_dates, per_period
 from etl.estimate import unplaced
 from etl.estimate.support.estimating import estimate_support
 from etl.estimate.support.parameters import Parameters
@@ -144,7 +144,7 @@ def index_variance(target: str, scale: pl.Expr) -> pl.Expr:
 
 def _indices(placed: pl.DataFrame) -> pl.DataFrame:
     share = pl.col("share")
-    return placed.group_by(PERIOD).agg(total=share.sum(), **{name: index(share) for name, index in INDICES.items()})
+    return per_period(placed, total=share.sum(), **{name: index(share) for name, index in INDICES.items()})
 
 
 def _indices_and_variances(parties: pl.DataFrame) -> pl.DataFrame:
@@ -156,5 +156,5 @@ def _indices_and_variances(parties: pl.DataFrame) -> pl.DataFrame:
         per_point = pull(target, POSITION, pl.col("ideology"), pl.col("polarization")) / pl.col("total")
         sums[f"{target}_variance"] = (per_point**2 * pl.col("variance")).sum()
         sums[f"{target}_noise"] = (per_point**2 * pl.col("noise_variance")).sum().sqrt()
-    variances = placed.join(indices, on=PERIOD).group_by(PERIOD).agg(parties=pl.len(), **sums)
+    variances = placed.lazy().join(indices.lazy(), on=PERIOD).group_by(PERIOD).agg(parties=pl.len(), **sums).collect()
     return indices.drop("total").join(variances, on=PERIOD)

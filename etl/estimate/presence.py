@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from etl.ballots import PERIOD, counting, last_ballots, own_shares, representation
+from etl.ballots import PERIOD, counting, last_votes, own_shares, representation
 from etl.features.windows import HALF, weight_of
 from etl.reference import Reference
 
@@ -18,9 +18,10 @@ def present_parties(features: pl.DataFrame, wanted: Sequence[str], reference: Re
     """
     is_known = [weight_of(name).is_not_null() | (pl.col("posts") == 0) for name in wanted]
     present = counting(reference, features.filter(pl.col("coverage") >= HALF, *is_known))
+    periods = present.select(PERIOD).unique()
 
     def votes(kind: str | None) -> pl.Series:
-        return own_shares(reference, present, last_ballots(reference, present, kind))
+        return own_shares(reference, present, last_votes(reference, periods, kind))
 
     return present.with_columns(vote=votes(None), best_vote=pl.max_horizontal(votes("parliament"), votes("ep")))
 

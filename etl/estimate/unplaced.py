@@ -3,7 +3,7 @@
 import polars as pl
 
 from db.frames import Schema
-from etl.ballots import PERIOD
+from etl.ballots import PERIOD, per_period
 from etl.indices import POSITION
 from etl.reference import Reference
 
@@ -20,17 +20,17 @@ WORTH_A_NOTE = 10  # percent
 def unplaced_shares(shares: pl.DataFrame, reference: Reference) -> pl.DataFrame:
     """For each period of parties' `share` and position: the sums `placed` and `unplaced`, with the latter's names."""
     share = pl.col("share")
-    names = reference.parties.select("party_id", "short_name")
-    without = shares.filter(POSITION.is_null()).join(names, on="party_id").sort(-share, "short_name")
-    unplaced = without.group_by(PERIOD).agg(
-        unplaced=share.sum(),
-        unplaced_squares=(share**2).sum(),
-        unplaced_parties=pl.col("short_name").filter(share >= LEAST_NAMED).str.join(", "),
+    is_placed = POSITION.is_not_null()
+    sums = per_period(
+        shares,
+        placed=(share * is_placed).sum(),
+        unplaced=(share * ~is_placed).sum(),
+        unplaced_squares=(share**2 * ~is_placed).sum(),
     )
-    placed = shares.group_by(PERIOD).agg(placed=(share * POSITION.is_not_null()).sum())
-    return placed.join(unplaced, on=PERIOD, how="left").with_columns(
-        pl.col("unplaced", "unplaced_squares").fill_null(0), pl.col("unplaced_parties").replace("", None)
-    )
+    named = shares.filter(~is_placed, share >= LEAST_NAMED).select(*PERIOD, "party_id", "share")
+    named = named.join(reference.parties.select("party_id", "short_name"), on="party_id").sort(-share, "short_name")
+    names = named.group_by(PERIOD).agg(unplaced_parties=pl.col("short_name").str.join(", "))
+    return sums.join(names, on=PERIOD, how="left")
 
 
 def added_variance() -> pl.Expr:

@@ -1,6 +1,8 @@
 """The ETL's step for everything that is estimated."""
 
 from collections.abc import Sequence
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass
 from datetime import date
 
 import polars as pl
@@ -27,35 +29,51 @@ def estimate_fingerprint(conn: Connection, position_set: str) -> str:
     return repr([(entry.model.version, entry.headline) for entry in list_models(conn, position_set) if entry.active])
 
 
-def update_estimates(conn: Connection, this: Run) -> tuple[int, int]:
-    """Returns how many estimates were computed, and how many withheld."""
+@dataclass(frozen=True)
+class Begun:
+    entries: list[Entry]
+    polls: pl.DataFrame
+    every_week: Sources  # of the countries whose support is due
+    weekly: Future[dimensions.Weekly] | None  # None if there is no such country
+
+
+def begin_estimates(conn: Connection, this: Run, background: Executor) -> Begun:
+    """Support needs no posts, so it is computed while PostgreSQL is busy with those."""
     entries = [entry for entry in list_models(conn, this.position_set) if entry.active]
     polls = load_polls(conn)
+    uses_facebook = any(entry.model.support and entry.model.terms for entry in entries)
+    due = due_weeks.of_support(conn, this, polls, everywhere=this.afresh or uses_facebook)
+    every_week = _sources(this, polls, due)
+    weekly = background.submit(dimensions.compute_weeks, every_week) if due.height else None
+    return Begun(entries, polls, every_week, weekly)
+
+
+def finish_estimates(conn: Connection, this: Run, begun: Begun) -> tuple[int, int]:
+    """The party-weeks must be up to date. Returns how many estimates were computed, and how many withheld."""
     if this.full:
-        record_running(conn, entries)
+        record_running(conn, begun.entries)
         dimensions.publish_elections(conn, this)
 
     # Support is computed for a country's whole history at once. Facebook's windows are redone only where they changed.
-    from_support = [entry for entry in entries if entry.model.support]
-    from_posts = [entry for entry in entries if not entry.model.support]
-    uses_facebook = any(entry.model.terms for entry in from_support)
-    every_week = _sources(this, polls, due_weeks.of_support(conn, this, polls, everywhere=this.afresh or uses_facebook))
-    whole = dict.fromkeys(every_week.periods["country"].unique(), date.min)
-    recent = _sources(this, polls, due_weeks.of_other_models(conn, this))
+    from_support = [entry for entry in begun.entries if entry.model.support]
+    from_posts = [entry for entry in begun.entries if not entry.model.support]
+    every_week = begun.every_week
+    recent = _sources(this, begun.polls, due_weeks.of_other_models(conn, this))
 
     values = _publish(conn, this, from_posts, recent, this.changed, _is_not_one_of(from_support))
     attention_since = dict(this.changed)
-    if whole:
+    if begun.weekly:
+        whole = dict.fromkeys(every_week.periods["country"].unique(), date.min)
+        revised = dimensions.publish_weeks(conn, this, begun.weekly.result(), whole)
         values += _publish(conn, this, from_support, every_week, whole, f"NOT {_is_not_one_of(from_support)}")
         publish_support(conn, every_week.electorate.support, this.run_id)
-        revised = dimensions.publish_weeks(conn, this, every_week, whole)
         for country, week in revised.group_by("country").agg(pl.col("week").min()).rows():
             attention_since[country] = min(week, attention_since[country])
     attention.publish(conn, this, attention_since)
 
     if this.snapshot:
-        used = [(entry.model, every_week if entry.model.support else recent) for entry in entries]
-        snapshots.freeze(conn, this, polls, used)
+        used = [(entry.model, every_week if entry.model.support else recent) for entry in begun.entries]
+        snapshots.freeze(conn, this, begun.polls, used)
     return sum(column.count() for column in values), sum(column.null_count() for column in values)
 
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 import polars as pl
 
 from db.vocabulary import FEATURES, SUMS
-from etl.ballots import PERIOD, counting, representation
+from etl.ballots import PERIOD, counting, per_period, representation
 from etl.features.observations import CARRIED, WINDOW, Observations
 from etl.features.windows import HALF, weight_of, window_features
 from etl.indices import INDICES
@@ -50,11 +50,10 @@ def country_weeks(parties: pl.DataFrame, reference: Reference) -> pl.DataFrame:
     sums = [pl.when(pl.col(name).count() > 0).then(pl.col(name).sum()) for name in SUMS]
     totals = parties.group_by(PERIOD).agg(pl.col("platform").first(), pl.col("provisional").any(), *sums)
     present = counting(reference, parties.filter(pl.col("coverage") >= HALF))
-    indices = present.group_by(PERIOD).agg(
-        index(weight_of(feature)).alias(f"{target}_{feature}")
-        for target, index in INDICES.items()
-        for feature in FEATURES
-    )
+    of_each_feature = {
+        f"{target}_{feature}": index(weight_of(feature)) for target, index in INDICES.items() for feature in FEATURES
+    }
+    indices = per_period(present, **of_each_feature)
     represented = representation(reference, totals, present, "ideology")
     represented = represented.select(*PERIOD, "parties", "vote_covered", "parties_missing")
     return totals.join(represented, on=PERIOD).join(indices, on=PERIOD, how="left")

@@ -1,6 +1,7 @@
 """One ETL run: load, compute, and publish in one transaction."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -11,7 +12,7 @@ from sqlalchemy import Connection, Engine
 from db.connection import run
 from db.misdating import correct_fast_clock
 from db.vocabulary import FEATURES, MODELLED
-from etl.estimate.updating import estimate_fingerprint, update_estimates
+from etl.estimate.updating import begin_estimates, estimate_fingerprint, finish_estimates
 from etl.features.loading import load_observations
 from etl.features.source import PartyWindows, in_groups
 from etl.features.weeks import country_weeks, party_weeks, published_features
@@ -46,7 +47,7 @@ def run_etl(
     """With `snapshot`, the run is a full one, and is frozen under that name."""
     with engine.begin() as conn:
         correct_fast_clock(conn, now)
-    with _isolated_turn(engine) as conn:
+    with _isolated_turn(engine) as conn, ThreadPoolExecutor(1) as background:
         models = estimate_fingerprint(conn, position_set)
         opened = open_run(conn, now, position_set, models, full=full or snapshot is not None)
         this_run = Run(
@@ -60,9 +61,10 @@ def run_etl(
             changed=opened.changed,
             windows=PartyWindows(conn, now, weeks_are_current=True),
         )
-        weeks = _update_weeks(conn, this_run, progress)
-        estimates, withheld = update_estimates(conn, this_run)
+        begun = begin_estimates(conn, this_run, background)
         update_usual_engagement(conn, full=this_run.full)
+        weeks = _update_weeks(conn, this_run, progress)
+        estimates, withheld = finish_estimates(conn, this_run, begun)
         update_methods(conn, now, this_run.run_id, full=this_run.full)
         # Only the marks that this transaction sees are deleted, so those of later commits stay for the next run.
         run(conn, "DELETE FROM core.touched")
