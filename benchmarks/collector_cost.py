@@ -1,6 +1,7 @@
 """CPU for each reading beside Crawlee, and memory over 2,000 visits, on local pages of a real page's size."""
 
 import asyncio
+import gc
 import json
 import os
 import random
@@ -9,7 +10,6 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from statistics import mean
 
-from barometer.demo.running import simulated_site
 from barometer.service import Service
 from barometer.visitors import Visitors
 from benchmarks.harness import Result, environment, run_measured, scratch_service
@@ -83,6 +83,8 @@ def visit_often(_: list[str]) -> None:
 
 
 def measure() -> Iterator[Result]:
+    from barometer.demo.running import simulated_site  # its libraries would count against both sides
+
     clock = SimulatedClock(datetime(2026, 6, 1, tzinfo=UTC))
     with scratch_service(clock) as service:
         site = simulated_site(service.pages(["DE"]), clock, timedelta(days=600), timedelta(days=30))
@@ -109,4 +111,5 @@ def measure() -> Iterator[Result]:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # as our commands do, and here for Crawlee too
     globals()[sys.argv[1]](sys.argv[2:])

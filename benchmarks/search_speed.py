@@ -21,6 +21,7 @@ from db.search.posts import posts_query
 from db.search.request import Search
 from db.search.weeks import weeks_query
 from db.simulation import admit
+from db.vocabulary import MODELLED
 from etl.search.usual import update_usual_engagement
 
 POSTS = int(os.environ.get("SEARCH_POSTS", 5_000_000))
@@ -69,7 +70,7 @@ def load(service: Service, vocabulary: Vocabulary, posts: int) -> tuple[float, l
     wanted = max(synthetic.PAPER_PARTIES, posts * synthetic.PAPER_PARTIES // synthetic.PAPER_POSTS)
     page_ids = [page_id for page_id, _ in synthetic.choose_pages(service, wanted)]
     rng = np.random.default_rng(1)
-    batch = Batch(source="simulated", route="file", started_at=synthetic.END)
+    batch = Batch(platform=MODELLED, source="simulated", route="file", started_at=synthetic.END)
     seconds = 0.0
     with service.engine.begin() as conn:
         admit(conn, simulated=True)

@@ -15,7 +15,7 @@ from db.covering import add_intervals
 from db.frames import TIME
 from db.records import Batch, Interval
 from db.simulation import admit
-from db.vocabulary import ENGAGEMENT, SETTLING_AGE
+from db.vocabulary import ENGAGEMENT, MODELLED, SETTLING_AGE
 
 PAPER_POSTS = 530_000
 PAPER_PARTIES = 234
@@ -95,7 +95,7 @@ def write_export(path: Path, handles: dict[int, str], frames: Iterable[pl.DataFr
 
 
 def load(service: Service, page_ids: list[int], posts: int, start: datetime = START, end: datetime = END) -> None:
-    batch = Batch(source="simulated", route="file", started_at=end)
+    batch = Batch(platform=MODELLED, source="simulated", route="file", started_at=end)
     with service.engine.begin() as conn:
         admit(conn, simulated=True)
         batch_id = writer.open_batch(conn, batch)

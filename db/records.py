@@ -6,8 +6,6 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
-from db.vocabulary import MODELLED
-
 
 def storable(text: str) -> str:
     return text.replace("\0", "").encode(errors="replace").decode()
@@ -78,7 +76,7 @@ class Interval(Record):
 class Batch(Record):
     """One fetch or one imported file."""
 
-    platform: str = MODELLED
+    platform: str
     source: str
     route: str
     started_at: datetime

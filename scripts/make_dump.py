@@ -16,7 +16,7 @@ from db.migrate import REVISIONS
 # The rows that the text methods keep, without the models that would take minutes to make them.
 TEXT_ROWS = """
 INSERT INTO core.keywords (name, keyword) VALUES ('simulated', 'post');
-INSERT INTO core.hashtags (tag, server) VALUES ('simulated', 'server.example');
+INSERT INTO core.hashtags (platform, tag, server) VALUES ('mastodon', 'simulated', 'server.example');
 INSERT INTO core.tag_posts VALUES (1, 'server.example/1', 1, '2026-08-01', 'A simulated post.', false, 10, 20);
 INSERT INTO core.news_articles (url, key, outcome, headline, tags)
 VALUES ('https://daily.example/a', md5('https://daily.example/a')::uuid, 'ok', 'A simulated headline', '["Tag"]');

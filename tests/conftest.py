@@ -1,4 +1,5 @@
 import csv
+import gc
 import io
 import itertools
 import os
@@ -39,6 +40,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 REAL_FIRST_WEEK = due_weeks.FIRST_WEEK
 _numbers = itertools.count()
+gc.set_threshold(100_000)  # as our commands do
 
 
 @pytest.fixture(autouse=True)

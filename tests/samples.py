@@ -38,7 +38,7 @@ def post(number, published_at, **counts):
 def store(service, handle, posts=(), read_at=None, covers=None, source="table"):
     """One batch of readings of a page. Returns its id."""
     page_id = page_of(service, handle).page_id
-    batch = Batch(source=source, route="file", started_at=read_at or NOW, target="made-up.csv")
+    batch = Batch(platform="facebook", source=source, route="file", started_at=read_at or NOW, target="made-up.csv")
     with service.engine.begin() as conn:
         batch_id = writer.open_batch(conn, batch)
         writer.store_posts(conn, batch_id, batch, writer.post_frame(posts, page_id, read_at))

@@ -11,6 +11,7 @@ from db.connection import run
 from db.errors import InputError
 from db.frames import TIME, read_frame, stage, write_frame
 from db.records import Batch
+from db.vocabulary import MODELLED
 
 READING = {
     "candidate_id": pl.Int32,
@@ -74,7 +75,8 @@ def store_readings(conn: Connection, readings: pl.DataFrame, file: str, now: dat
     ).select(list(READING))
     new = given.join(counted, on=list(READING), how="anti", nulls_equal=True)
     if new.height:
-        batch_id = writer.open_batch(conn, Batch(source="race readings", route="file", started_at=now, target=file))
+        batch = Batch(platform=MODELLED, source="race readings", route="file", started_at=now, target=file)
+        batch_id = writer.open_batch(conn, batch)
         write_frame(conn, "core.race_readings", new.with_columns(batch_id=batch_id))
     corrected = new.join(counted, on=["candidate_id", "read_at"], how="semi").height
     return f"Readings: {new.height - corrected} added, {corrected} corrected, {given.height - new.height} known."

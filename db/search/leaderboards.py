@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from db.errors import InputError
+from db.party_cover import while_all_pages
 from db.search.conditions import MATCHING_POSTS, PERIOD, filled, of_chosen_pages, seconds_in, settled_sums
 from db.search.posts import Statement
 from db.search.request import Search
@@ -29,7 +30,7 @@ def _of_authors(role: str, key: str) -> str:
     return f"""
         WITH sums AS (SELECT {key}, {_MEASURED} FROM {MATCHING_POSTS} AND post.role = '{role}' GROUP BY {key}),
         author AS (
-            SELECT {key}, (range_agg(expected) - range_agg(tstzmultirange(expected) - covered)) * {PERIOD} AS covered
+            SELECT {key}, {while_all_pages()} * {PERIOD} AS covered
             FROM analytics.followed_pages page WHERE {of_chosen_pages("page")} AND role = '{role}' GROUP BY {key})
         SELECT {", ".join(f"author.{name}" for name in key.split(", "))}, {_SHOWN},
                round({seconds_in("covered")}::numeric / 86400, 1)::float8 AS days_covered

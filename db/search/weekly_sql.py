@@ -1,5 +1,6 @@
 """The query behind a search's weekly series, typed or saved. It counts stored posts, so it needs no ETL run."""
 
+from db.party_cover import while_all_pages
 from db.search.conditions import (
     ANY_POST,
     ENDS,
@@ -21,7 +22,6 @@ _COVERED = seconds_in(f"covered * {PERIOD} * tstzmultirange({_THIS_WEEK})")
 _TEXTS_ARE_UNKNOWN = f"coalesce(with_text = 0 AND {{tsquery}} <> $${ANY_POST}$$::tsquery, false)"
 
 # `most_parties` is a blank too. A week in which nothing was seen and nothing was covered has NULL, not 0.
-# A party is covered while all the pages that it has at that time are.
 WEEKS = f"""
 WITH matched AS MATERIALIZED (
     SELECT post.page_id, {_WEEK} AS week, count(*) AS matches, {settled_sums("reactions", "comments", "shares")}
@@ -36,7 +36,7 @@ WITH matched AS MATERIALIZED (
 ), chosen_page AS (
     SELECT * FROM page JOIN chosen USING (platform, party_id, role)
 ), observed AS (
-    SELECT platform, party_id, role, range_agg(expected) - range_agg(tstzmultirange(expected) - covered) AS covered
+    SELECT platform, party_id, role, {while_all_pages()} AS covered
     FROM chosen_page GROUP BY 1, 2, 3
 ), everything AS (
     SELECT page_id, week, posts, with_text, reactions AS all_reactions FROM chosen_page, LATERAL (

@@ -1,5 +1,6 @@
 """Analysts' views of posts, and those that a search runs on."""
 
+from db.party_cover import EXPECTED
 from db.search.conditions import week_of
 from db.search.performance import ENGAGEMENT, KIND, KNOWN_COUNTS, LEAST_EARLIER_POSTS, USUAL_WEEKS
 from db.views.definition import Column, View
@@ -80,11 +81,7 @@ FOLLOWED_PAGES = View(
         ROLE,
         PERSON,
         Column("page.covered * tstzmultirange(page.valid) AS covered", "The times in which all its posts are known."),
-        Column(
-            """CASE WHEN isempty(page.covered) THEN 'empty'
-                    ELSE page.valid * tstzrange(lower(page.covered), NULL) END AS expected""",
-            "The time in which it counts for its party, from its first coverage on.",
-        ),
+        Column(f"{EXPECTED} AS expected", "The time in which it counts for its party, from its first coverage on."),
     ],
     "FROM core.shown_pages page JOIN core.parties party USING (party_id)",
 )

@@ -6,6 +6,7 @@ import polars as pl
 from sqlalchemy import Connection
 
 from db.frames import TIME, Schema, read_frame
+from db.party_cover import EXPECTED, while_all_pages
 from db.touching import GAP_REACH
 from db.vocabulary import ENGAGEMENT, MODELLED
 from etl.features.observations import AUDIENCE, CARRIED, POSTS, SKIPPED, SPANS, Observations
@@ -29,16 +30,14 @@ FROM (SELECT *, valid * needed AS wanted FROM ({NEEDED_PAGES}) p OFFSET 0) page,
 ) p
 """
 
-# A party is covered when all its pages are. A page counts as one of them from its first coverage on.
 SPANS_QUERY = f"""
 WITH page AS (
-    SELECT page_id, party_id, covered, tstzmultirange(valid * needed * tstzrange(lower(covered), NULL)) AS expected,
+    SELECT page_id, party_id, covered, needed * {EXPECTED} AS expected,
            (SELECT coalesce(range_agg(tstzrange(starts_at, ends_at)), '{{}}') FROM core.gaps g
-            WHERE g.page_id = p.page_id AND reason = 'overflow' AND ends_at > lower(needed)) AS overflow
-    FROM ({NEEDED_PAGES}) p WHERE NOT isempty(covered)
+            WHERE g.page_id = page.page_id AND reason = 'overflow' AND ends_at > lower(needed)) AS overflow
+    FROM ({NEEDED_PAGES}) page WHERE NOT isempty(covered)
 ), party AS (
-    SELECT party_id, range_agg(expected) - range_agg(expected - covered) AS covered,
-           range_agg(expected) - range_agg(expected - covered - overflow) AS watched
+    SELECT party_id, {while_all_pages("covered")} AS covered, {while_all_pages("covered + overflow")} AS watched
     FROM page GROUP BY party_id
 )
 SELECT party_id, lower(span) AS starts_at, upper(span) AS ends_at, kind

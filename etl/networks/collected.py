@@ -118,7 +118,7 @@ def choose_network(conn: Connection, platform: str | None, country: str | None, 
         conn,
         """SELECT DISTINCT platform, country, NULL FROM core.pages JOIN core.parties USING (party_id)
            WHERE account IS NOT NULL
-           UNION ALL SELECT 'mastodon', NULL, tag || '@' || server FROM core.hashtags ORDER BY 1, 2, 3""",
+           UNION ALL SELECT platform, NULL, tag || '@' || server FROM core.hashtags ORDER BY 1, 2, 3""",
     ).all()
     if not held:
         raise InputError(

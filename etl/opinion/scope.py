@@ -23,7 +23,7 @@ SELECT *, md5(text)::uuid AS digest, published_at::date AS day FROM (
     WHERE valid @> published_at
       AND published_at >= least(%(since)s::jsonb ->> country, %(since)s::jsonb ->> '{EVERY_COUNTRY}')::date
     UNION ALL
-    SELECT 'mastodon', NULL, NULL, '#' || tag || '@' || server, published_at, text
+    SELECT platform, NULL, NULL, '#' || tag || '@' || server, published_at, text
     FROM core.tag_posts JOIN core.hashtags USING (hashtag_id)
 ) t WHERE published_at >= %(start)s AND published_at < %(end)s AND text ~ '\\S'
 """

@@ -11,7 +11,7 @@ STATE = """SELECT (SELECT max(ends_at) FROM analytics.coverage),
 
 def visit(service, stamped, posts):
     page_id = page_of(service, LABOUR).page_id
-    batch = Batch(source="browser", route="page", started_at=stamped, page_id=page_id)
+    batch = Batch(platform="facebook", source="browser", route="page", started_at=stamped, page_id=page_id)
     with service.engine.begin() as conn:
         batch_id = writer.open_batch(conn, batch)
         writer.store_posts(conn, batch_id, batch, writer.post_frame(posts, page_id, stamped))

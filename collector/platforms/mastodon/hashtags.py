@@ -57,7 +57,8 @@ def set_followed(conn: Connection, tag: str, server: str, *, followed: bool) -> 
     if followed:
         run(
             conn,
-            "INSERT INTO core.hashtags (tag, server) VALUES (%(tag)s, %(server)s) ON CONFLICT DO NOTHING",
+            """INSERT INTO core.hashtags (platform, tag, server) VALUES ('mastodon', %(tag)s, %(server)s)
+               ON CONFLICT DO NOTHING""",
             **values,
         )
     change = "UPDATE core.hashtags SET followed = %(followed)s WHERE (tag, server) = (%(tag)s, %(server)s)"

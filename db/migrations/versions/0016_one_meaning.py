@@ -1,4 +1,4 @@
-"""The date of an estimate's newest poll or ballot, under a name of its own: evidence is what is kept of a reply."""
+"""A name of its own for the date of an estimate's data, and the platform of each hashtag."""
 
 from pathlib import Path
 

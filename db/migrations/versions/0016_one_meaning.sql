@@ -1,3 +1,4 @@
+-- Evidence is the kept part of a reply, and nothing else.
 -- The views are renamed in place too, so that users' own views on them survive.
 DO $$ DECLARE found record; BEGIN
     FOR found IN
@@ -8,3 +9,6 @@ DO $$ DECLARE found record; BEGIN
                        found.column_name, replace(found.column_name, 'evidence', 'data'));
     END LOOP;
 END $$;
+
+ALTER TABLE core.hashtags ADD platform text NOT NULL DEFAULT 'mastodon';
+ALTER TABLE core.hashtags ALTER platform DROP DEFAULT;
