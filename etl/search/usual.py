@@ -12,6 +12,8 @@ from db.search.performance import ENGAGEMENT, KIND, KNOWN_COUNTS, LEAST_EARLIER_
 
 PAGES_AT_ONCE = 250  # bounds the memory
 COMPARABLE = ["page_id", "kind", "known_counts"]
+KEY = ["page_id", "week", "kind", "known_counts"]
+MEMORY = timedelta(weeks=USUAL_WEEKS)
 ALL_PAGES = "SELECT page_id, date '1900-01-01' AS since FROM core.pages"
 TOUCHED_PAGES = """
 SELECT page_id, greatest(min(week), '1900-01-01') AS since
@@ -19,7 +21,7 @@ FROM core.touched JOIN core.pages USING (party_id) GROUP BY page_id
 """
 STALE = "unnest(%(pages)s::integer[], %(since)s::date[]) stale (page_id, since)"
 POSTS = f"""
-SELECT page_id, since::timestamptz, x.* FROM {STALE}, LATERAL (
+SELECT page_id, x.* FROM {STALE}, LATERAL (
     SELECT {KIND} AS kind, {KNOWN_COUNTS} AS known_counts, {week_of("published_at")} AS week,
            CASE WHEN settled AND NOT sample THEN {ENGAGEMENT} END AS engagement
     FROM core.posts x WHERE x.page_id = stale.page_id AND published_at >= since - %(memory)s
@@ -28,7 +30,6 @@ SELECT page_id, since::timestamptz, x.* FROM {STALE}, LATERAL (
 """
 POST_COLUMNS = {
     "page_id": pl.Int32,
-    "since": TIME,
     "kind": pl.String,
     "known_counts": pl.Int32,
     "week": TIME,
@@ -46,15 +47,15 @@ def update_usual_engagement(conn: Connection, *, full: bool) -> None:
                 WHERE usual.page_id = stale.page_id AND usual.week >= stale.since""",
             **stale,
         )
-        posts = read_frame(conn, POSTS, POST_COLUMNS, memory=timedelta(weeks=USUAL_WEEKS), **stale)
-        write_frame(conn, "results.usual_engagement", usual_engagement(posts))
+        posts = read_frame(conn, POSTS, POST_COLUMNS, memory=MEMORY, **stale)
+        write_frame(conn, "results.usual_engagement", usual_engagement(posts, some))
 
 
-def usual_engagement(posts: pl.DataFrame) -> pl.DataFrame:
-    """For each week from `since` on in which the page has such a post, and enough earlier ones."""
-    window = f"{USUAL_WEEKS}w"
-    median = pl.col("engagement").rolling_median_by("week", window, closed="left", min_samples=LEAST_EARLIER_POSTS)
-    rated = posts.sort(*COMPARABLE, "week").with_columns(usual=median.over(COMPARABLE))
-    weeks = rated.filter(pl.col("week") >= pl.col("since")).select(*COMPARABLE, "week", "usual").drop_nulls().unique()
+def usual_engagement(posts: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
+    """For each week from a page's `since` on in which it has such a post, and enough earlier ones."""
+    median = pl.col("engagement").rolling_median_by("week", MEMORY, closed="left", min_samples=LEAST_EARLIER_POSTS)
+    rated = posts.with_columns(usual=median.over(COMPARABLE)).lazy()
+    weeks = rated.select(*KEY, "usual").drop_nulls().unique(KEY)
+    stale = weeks.join(pages.lazy(), on="page_id").filter(pl.col("week").dt.date() >= pl.col("since")).drop("since")
     # Where most posts get nothing, one reaction would be infinitely many times the usual.
-    return weeks.with_columns(pl.col("usual").clip(lower_bound=1)).sort("page_id", "week")
+    return stale.with_columns(pl.col("usual").clip(lower_bound=1)).sort(KEY).collect()

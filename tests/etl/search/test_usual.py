@@ -18,6 +18,7 @@ def test_it_is_the_median_of_the_settled_posts_of_the_thirteen_weeks_before(post
         earlier = [count for other, count in posts if week - 13 <= other < week and count is not UNSETTLED]
         if len(earlier) >= 5:
             expected[MONDAY + 7 * DAY * week] = max(1, median(earlier))
-    rows = [(1, MONDAY, "photo", 7, MONDAY + 7 * DAY * week, count) for week, count in posts]
-    usual = usual_engagement(pl.DataFrame(rows, schema=POST_COLUMNS, orient="row"))
+    rows = [(1, "photo", 7, MONDAY + 7 * DAY * week, count) for week, count in posts]
+    pages = pl.DataFrame({"page_id": [1], "since": [MONDAY.date()]})
+    usual = usual_engagement(pl.DataFrame(rows, schema=POST_COLUMNS, orient="row"), pages)
     assert dict(usual.select("week", "usual").rows()) == expected
