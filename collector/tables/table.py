@@ -4,7 +4,7 @@ Each typed column is a Series named after its field. It is NULL where the cell i
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -86,7 +86,8 @@ class Table:
 
     def names(self, field: str) -> pl.Series:
         """Like `text`, with one space between words, and each accent joined to its letter."""
-        return self.text(field).str.replace_all(r"\s+", " ").str.normalize("NFC")
+        words = self.text(field).str.replace_all(r"[\s\x00]+", " ").str.strip_chars().replace("", None)
+        return words.str.normalize("NFC")
 
     def values(self, field: str) -> pl.Series:
         """Like `text`, and NULL also where the cell says that there is nothing, as in "n/a"."""
@@ -118,16 +119,12 @@ class Table:
     def times(self, field: str, *, required: bool = False) -> pl.Series:
         if required:
             self.refuse(field, self.values(field).is_null(), "write a time such as 2027-01-31 18:30")
-        return self._times(
-            field, self.time_reader, "write a time such as 2027-01-31 18:30, and none that the clocks skipped"
-        )
+        remedy = "write a time such as 2027-01-31 18:30, and none that the clocks skipped"
+        return self._times(field, self.time_reader.read, remedy).cast(TIME)
 
     def days(self, field: str) -> pl.Series:
-        """The date as it is written, which no --timezone moves to the day before."""
-        reader = replace(self.time_reader, timezone=None, needs_zone=False)
-        days = self._times(field, reader, "write a date such as 2027-01-31").dt.date()
-        self.time_reader.day_first = reader.day_first
-        return days
+        """The date as it is written, which no time zone moves to the day before."""
+        return self._times(field, self.time_reader.read_days, "write a date such as 2027-01-31").cast(pl.Date)
 
     def counts(self, field: str) -> pl.Series:
         return self.counts_and_rounding(field)[0]
@@ -194,11 +191,11 @@ class Table:
         except ValueError as error:
             raise InputError(f"{self.path}, row {row[ROW]}: {error}. Nothing was imported.") from None
 
-    def _times(self, field: str, reader: TimeReader, remedy: str) -> pl.Series:
+    def _times(self, field: str, read: Callable[[pl.Series, pl.Series], pl.Series], remedy: str) -> pl.Series:
         cells = self.values(field)
         if not cells.count():
             return cells.cast(TIME)
-        times = reader.read(cells, self.row_numbers)
+        times = read(cells, self.row_numbers)
         self.refuse(field, times.is_null() & cells.is_not_null(), remedy)
         return times.alias(field)
 

@@ -1,6 +1,7 @@
 """Dates and times in files. Nothing is guessed: an ambiguous column stops the import and names the option."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from zoneinfo import available_timezones
 
@@ -36,7 +37,8 @@ CLOCK = (
     r"\s*(?P<half>[AP]M)?\s*(?P<zone>[A-Z]{1,5})?\s*(?:(?P<sign>[+-])(?P<hours>\d{1,2}):?(?P<minutes>\d\d)?)?)?$"
 )
 DATE_SHAPES = {
-    "ymd": r"^(?P<y>(?:19|20)\d\d)[-/.]?\s?(?P<m>\d\d?)[-/.]?\s?(?P<d>\d\d?)\.?$",
+    "ymd": r"^(?P<y>(?:19|20)\d\d)(?:[-/.]\s?|\s)(?P<m>\d\d?)(?:[-/.]\s?|\s)(?P<d>\d\d?)\.?$",
+    "compact": r"^(?P<y>(?:19|20)\d\d)(?P<m>\d\d)(?P<d>\d\d)(?:[.,]0*)?$",
     "dotted": r"^(?P<d>\d\d?)\.\s?(?P<m>\d\d?)\.\s?(?P<y>\d{4}|\d\d)$",
     "slashed": r"^(?P<d>\d\d?)[-/](?P<m>\d\d?)[-/](?P<y>\d{4}|\d\d)$",
     "day_name": r"^(?:[A-Z]+,?\s)?(?P<d>\d\d?)(?:ST|ND|RD|TH|\.)?[-\s](?P<m>[A-Z]+)[-.,\s]+(?P<y>\d{4}|\d\d)$",
@@ -44,6 +46,7 @@ DATE_SHAPES = {
 }
 ISO_WITH_ZONE = r"^(19|20)\d\d-\d\d-\d\dT\d\d:\d\d:[0-5]\d(Z|[+-]\d\d:?\d\d)$"
 SPREADSHEET_DAYS_TO_1970 = 25_569
+EARLIEST_SHORT_YEAR = 1945  # a year of two digits is in the hundred years from here
 
 
 @dataclass
@@ -57,12 +60,21 @@ class TimeReader:
         """UTC times, and NULL for what is not a time."""
         if cells.str.contains(ISO_WITH_ZONE).all():  # the usual case, which is several times faster
             return cells.str.to_datetime("%Y-%m-%dT%H:%M:%S%#z", time_unit="us", time_zone="UTC", strict=False)
+        return self._read_distinct(cells, rows, self._in_utc)
+
+    def read_days(self, cells: pl.Series, rows: pl.Series) -> pl.Series:
+        """The dates as they are written, whatever zone follows them. NULL for what is not a date."""
+        return self._read_distinct(cells, rows, lambda _: (pl.col("seconds") // 86_400).cast(pl.Date))
+
+    def _read_distinct(self, cells: pl.Series, rows: pl.Series, value: Callable[[pl.DataFrame], pl.Expr]) -> pl.Series:
         given = pl.DataFrame({"cell": cells, "row": rows})
         distinct = given.unique("cell", keep="first", maintain_order=True)
-        times = distinct.select("cell", time=self._read_spelled(distinct))
-        return given.join(times, on="cell", how="left", maintain_order="left")["time"]
+        clocks = self._read_spelled(distinct)
+        values = distinct.select("cell", value=clocks.select(value(clocks)).to_series())
+        return given.join(values, on="cell", how="left", maintain_order="left")["value"].alias("time")
 
-    def _read_spelled(self, cells: pl.DataFrame) -> pl.Series:
+    def _read_spelled(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """With `seconds` since 1970 by the file's own clock, and that clock's `offset` where the cell states it."""
         frame = cells.select("row", text=tidy(pl.col("cell")).str.to_uppercase())
         frame = frame.with_columns(pl.col("text").str.extract_groups(CLOCK).struct.unnest())
         dates = self._read_dates(frame.select("date", "row").unique("date", keep="first", maintain_order=True))
@@ -71,12 +83,14 @@ class TimeReader:
         number = pl.col("text").str.replace(",", ".").cast(pl.Float64, strict=False)
         unix = pl.when(number.is_between(1e9, 5e9)).then(number).when(number.is_between(1e12, 5e12)).then(number / 1e3)
         serial = pl.when(number.is_between(10_000, 80_000)).then((number - SPREADSHEET_DAYS_TO_1970) * 86_400)
-        frame = frame.with_columns(
+        return frame.with_columns(
             seconds=pl.coalesce(unix.floor(), _typed_seconds(), serial.round()).cast(pl.Int64),
             offset=pl.when(unix.is_not_null()).then(0).otherwise(_stated_offset()),
         )
+
+    def _in_utc(self, frame: pl.DataFrame) -> pl.Expr:
         in_stated_zone = ((pl.col("seconds") - pl.col("offset")) * 1_000_000).cast(TIME)
-        return frame.select(pl.coalesce(in_stated_zone, self._localise(frame))).to_series()
+        return pl.coalesce(in_stated_zone, self._localise(frame))
 
     def _localise(self, frame: pl.DataFrame) -> pl.Expr:
         local = (pl.col("seconds") * 1_000_000).cast(pl.Datetime("us"))
@@ -103,7 +117,8 @@ class TimeReader:
             parts = parts.select("date", "row", pl.col("y", "d").cast(pl.Int32, strict=False), m=month)
             if shape == "slashed" and not self._is_day_first(parts):
                 parts = parts.with_columns(d="m", m="d")
-            year = pl.when(pl.col("y") < 100).then(pl.col("y") + 2000).otherwise("y")
+            with_century = EARLIEST_SHORT_YEAR + (pl.col("y") - EARLIEST_SHORT_YEAR) % 100
+            year = pl.when(pl.col("y") < 100).then(with_century).otherwise("y")
             found.append(
                 parts.select("date", day=pl.format("{}-{}-{}", year, "m", "d").str.to_date("%F", strict=False))
             )

@@ -111,3 +111,30 @@ def test_the_quick_reader_and_the_careful_one_agree(rows, data):
             return pl.concat(delimited.read_delimited("f", io.StringIO(text, newline=""), {"party"})).rows()
 
     assert read(BLOCK_CHARACTERS=data.draw(st.integers(1, 40))) == read(WIDEST_BLOCK=0)
+
+
+@pytest.mark.parametrize(
+    ("written", "day"),
+    [
+        ("2016-06-23T00:00:00+01:00", date(2016, 6, 23)),
+        ("2016-06-23 23:30 EST", date(2016, 6, 23)),
+        ("20160623", date(2016, 6, 23)),
+        ("2016. 6. 23.", date(2016, 6, 23)),
+        ("23/06/16", date(2016, 6, 23)),
+        ("05.06.75", date(1975, 6, 5)),
+        ("26-Jul-45", date(1945, 7, 26)),
+        ("25.03.29", date(2029, 3, 25)),
+    ],
+)
+def test_a_date_is_the_day_that_is_written(table, written, day):
+    assert table(f"party,date\na,{written}\n").days("date").to_list() == [day]
+
+
+@pytest.mark.parametrize("written", ["2024-11", "2024/12", "2024.11", "202411", "2024111"])
+def test_a_month_is_not_taken_for_a_day_in_january(table, written):
+    with pytest.raises(InputError, match=f"row 2: date is '{written}'; write a date such as"):
+        table(f"party,date\na,{written}\n").days("date")
+
+
+def test_padding_is_no_part_of_a_name(table):
+    assert table("party,type\nDie\u00a0Linke\0\0,a\n\0,b\n").names("party").to_list() == ["Die Linke", None]
