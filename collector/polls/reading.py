@@ -57,6 +57,9 @@ def read_polls(path: Path, options: PollOptions) -> PollFile:
     if not table.has(*columns.EUROPE_ELECTS_MARKS):
         return _read(table.using(columns.fields_for(table)), "table", options.area, options)
     table = table.using(columns.EUROPE_ELECTS)
+    last_cells = table.cells[table.header[-1]]
+    if last_cells[-1] is None and last_cells.null_count() == 1:
+        table.refuse_rows([(table.row_numbers[-1], "the file ends in the middle of this row; download it again")])
     named = area_of_file(path.name, options.countries)
     if named and options.area and named.country != options.area.country:
         raise table.refusal(f"it is named for {named}, but --country says {options.area}; rename it or leave that out")

@@ -47,11 +47,46 @@ def read_wide_shares(table: Table, ignored: Sequence[str], notes: list[str]) -> 
 def long_shares(table: Table, rows: pl.DataFrame, identity: Sequence[str]) -> pl.DataFrame:
     """`rows` describes each row's poll. A party that comes a second time in one poll starts its next scenario."""
     table.require("label")
+    labels = table.names("label").str.replace(r"^(\d+)[.,]0+$", "$1")  # a column of ids may have gained decimals
+    shares = rows.with_columns(labels, table.numbers("share", 0, 100), party=labels.str.to_lowercase())
+    if not shares["source_id"].drop_nulls().is_duplicated().any():  # then it numbers the rows, and not the polls
+        shares = shares.with_columns(source_id=pl.lit(None, pl.String))
     poll = [*identity, "source_id"]
-    shares = rows.with_columns(table.names("label"), table.numbers("share", 0, 100))
-    shares = shares.with_columns(turn=pl.int_range(pl.len()).over(*poll, "label"))
+    _refuse_split_polls(table, shares, poll)
+    _refuse_unclear_scenarios(table, shares, poll)
+    shares = shares.with_columns(turn=pl.int_range(pl.len()).over(*poll, "party"))
     shares = shares.with_columns(pl.col(ROW).min().over(*poll, "turn"))
     return shares.select(list(SHARES)).cast(pl.Schema(SHARES)).drop_nulls("share")
+
+
+def _refuse_split_polls(table: Table, shares: pl.DataFrame, poll: Sequence[str]) -> None:
+    """Merged cells, or a sample for each party, would make several polls of one, each with a few of its parties.
+
+    Two real polls by one pollster on one day have a party in common.
+    """
+    day = pl.coalesce("fieldwork_end", "fieldwork_start").alias("day")
+    written = [table.names(field).str.to_lowercase() for field in ("pollster", "region", "scope")]
+    cells = shares.select("country", day, "source_id", *written)
+    carried_down = cells.with_columns(pl.exclude("country", "day").forward_fill().over("country", "day"))
+    shares = shares.with_columns(occasion=carried_down.to_struct().rank("dense"))
+    is_one_poll = (pl.col("party").n_unique() == pl.len()).over("occasion")
+    for column in poll:
+        differs = pl.col(column).ne_missing(pl.col(column).first().over("occasion"))
+        table.refuse(
+            "poll_id" if column == "source_id" else column,
+            shares.select(is_one_poll & differs).to_series(),
+            "an earlier row of this poll has another value; give all of a poll's rows the same",
+        )
+
+
+def _refuse_unclear_scenarios(table: Table, shares: pl.DataFrame, poll: Sequence[str]) -> None:
+    """A party that only a later scenario asks about would be counted in the first, which is the one that we use."""
+    shares = shares.with_columns(
+        times=pl.len().over(*poll, "party"), is_other_share=SHARE.ne_missing(SHARE.first().over(*poll, "party"))
+    )
+    is_unclear = pl.col("is_other_share") & (pl.col("times").n_unique().over(poll) > 1)
+    remedy = "this poll has it twice, unlike other parties; remove a row, or tell scenarios apart in a column poll_id"
+    table.refuse("label", shares.select(is_unclear).to_series(), remedy)
 
 
 def tidy_shares(table: Table, shares: pl.DataFrame, ignored: Sequence[str], notes: list[str]) -> pl.DataFrame:

@@ -105,3 +105,47 @@ def test_a_bad_row_of_a_download_is_left_out_and_named():
     file = read_download(path, "mt.csv", Area("MT"))
     assert file.polls["fieldwork_end"].to_list() == [date(2026, 1, 9)]
     assert file.notes[-1].startswith("Rows left out: 3. In row 2, Fieldwork End is 'soon'")
+
+
+def test_a_file_of_europe_elects_that_is_cut_short():
+    with pytest.raises(InputError, match=r"mt\.csv, row 3: the file ends in the middle of this row"):
+        read(maltese(2).rpartition("4%")[0].rpartition("4%")[0], "mt.csv", None)
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (["1,Con,38", "2,Lab,33"], [{"Con": 38, "Lab": 33}]),
+        (["1,Con,38", "2,Con,36", "2,Lab,35", "1,Lab,33"], [{"Con": 38, "Lab": 33}, {"Con": 36, "Lab": 35}]),
+        ([",Con,38", ",Lab,33", ",CON,38"], [{"Con": 38, "Lab": 33}, {"CON": 38}]),
+        ([",773.0,38", ",1556.0,33"], [{"773": 38, "1556": 33}]),
+    ],
+)
+def test_which_rows_of_a_long_table_are_one_poll(rows, expected):
+    assert shares(read("date,id,party,share\n" + "".join(f"2016-05-03,{row}\n" for row in rows))) == expected
+
+
+@pytest.mark.parametrize(
+    ("column", "first", "second"),
+    [
+        ("pollster", "ICM", ""),
+        ("pollster", "ICM", "Icm"),
+        ("n", "1002", ""),
+        ("n", "380", "330"),
+        ("client", "Guardian", ""),
+        ("start", "2016-05-01", ""),
+        ("region", "Wales", ""),
+        ("scope", "european", ""),
+    ],
+)
+def test_a_poll_is_not_split_by_cells_that_differ(column, first, second):
+    text = f"date,{column},party,share\n2016-05-03,{first},Con,38\n2016-05-03,{second},Lab,33\n"
+    with pytest.raises(InputError, match=f"row 3: {column} is .*; an earlier row of this poll has another value"):
+        read(text)
+    assert shares(read(text.replace("Lab", "Con"))) == [{"Con": 38}, {"Con": 33}]
+
+
+def test_a_party_of_a_later_scenario_is_not_added_to_the_first():
+    rows = ["Con,38", "Lab,33", "Con,34", "Lab,30", "New,7"]
+    with pytest.raises(InputError, match=r"row 4: party is 'Con'; this poll has it twice.*poll_id"):
+        read("date,party,share\n" + "".join(f"2016-05-03,{row}\n" for row in rows))
