@@ -39,6 +39,8 @@ def import_user_parties(
 ) -> list[str]:
     """Without `expects_new`, an unknown party in a known country is taken for a slip. Returns what changed."""
     table = table.using(FIELDS, ["country", "name"])
+    if "dimension" in table or not expects_new:
+        table = user_positions.as_positions(table)
     facts = Facts()
     naming = Naming(Directory(conn), facts, add_parties=add_parties)
     pages = user_pages.WantedPages(conn, naming.directory, now)
@@ -84,6 +86,7 @@ def import_user_parties(
 
 
 def _rows(table: Table) -> list[Row]:
+    table.require("country")
     names = ("name", "party", "short_name", "new_name")
     for field in names:
         table.refuse(field, table.names(field).str.len_chars() > LONGEST_NAME, f"keep to {LONGEST_NAME} characters")

@@ -1,5 +1,6 @@
 """The positions in a user's table of parties: a column for each dimension, or the columns dimension and position."""
 
+from dataclasses import replace
 from datetime import date
 
 import polars as pl
@@ -13,23 +14,42 @@ from db.politics import DIMENSIONS, LEFT_RIGHT
 DIMENSION_NAMES = {
     "left_right": ["left_right", "position", "lrgen"],
     "economic": ["economic", "lrecon"],
-    "galtan": ["galtan", "gal-tan"],
-    "european_integration": ["european_integration", "european integration", "eu_integration", "eu"],
+    "galtan": ["galtan", "gal_tan"],
+    "european_integration": ["european_integration", "eu_integration", "eu"],
     "immigration": ["immigration", "immigrate_policy"],
 }
 FIELDS = {**DIMENSION_NAMES, "dimension": ["dimension"], "position_from": ["position_from"]}
+VALUE_NAMES = ["position", "value", "score"]  # beside a column dimension
+CHOOSE = f"write one of {', '.join(DIMENSIONS)}"
 TAKE_BACK = "default"  # in place of a number
+
+
+def as_positions(table: Table) -> Table:
+    """A table that is about positions, and not about parties: it must have some, and its dates are theirs."""
+    names = {**FIELDS, "position_from": ["position_from", "date"]}
+    if "dimension" in table:
+        names[LEFT_RIGHT] = VALUE_NAMES
+    found = table.using(names).columns
+    if not found.keys() & set(DIMENSIONS):
+        wanted = "position" if "dimension" in table else " or ".join(DIMENSIONS)
+        raise table.refusal(f"it has no column {wanted}; its columns are {', '.join(table.header)[:300]}")
+    if "position_from" not in found and table.has("year"):
+        raise table.refusal("a year does not say from which day a position holds; add a column position_from")
+    table = replace(table, columns=table.columns | found)
+    if "dimension" in table:
+        table.refuse("dimension", table.values("dimension").is_null() & table.values(LEFT_RIGHT).is_not_null(), CHOOSE)
+    return table
 
 
 def columns(table: Table) -> list[pl.Series]:
     """Each dimension's numbers, and in `<dimension>_taken_back` where the user wants our default again."""
-    meanings = {name: dimension for dimension, names in DIMENSION_NAMES.items() for name in names}
-    result = [table.choices("dimension", meanings, f"write one of {', '.join(DIMENSIONS)}")]
-    if "dimension" in table and "position_from" not in table:
-        dated = table.using({"position_from": ["date"]})
-        result.append(dated.days("position_from"))
-    else:
-        result.append(table.days("position_from"))
+    meanings = {
+        name.replace("_", between): dimension
+        for dimension, names in DIMENSION_NAMES.items()
+        for name in names
+        for between in "_-/ "
+    }
+    result = [table.choices("dimension", meanings, CHOOSE), table.days("position_from")]
     for dimension in DIMENSIONS:
         is_taken_back = (table.values(dimension).str.to_lowercase() == TAKE_BACK).fill_null(False)
         numbers = table.filter(~is_taken_back).numbers(dimension, 0, 10)

@@ -5,6 +5,9 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from collector.reference.user_positions import FIELDS, as_positions, columns
+from collector.tables.reading import read_table
+from collector.tables.spelling import Spelling
 from db.errors import InputError
 from etl.ballots import election_values
 from etl.estimate.inputs.ballots import earlier_ballots
@@ -99,3 +102,32 @@ def test_importing_our_own_sources_changes_nothing(conn, load, rows, shared):
     assert set(rows(BALLOTS)) ^ set(before[1]) == set()
     assert set(rows(ours, last=last)) ^ set(before[0]) == set()
     assert_frame_equal(anchors(conn), anchors_before)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "country,name,galtan,date\nEE,EKRE,9,2025-01-15\n",
+        "country,name,dimension,value,date\nEE,EKRE,GAL/TAN,9,2025-01-15\n",
+        "country,name,left_right,dimension,position,year,date\nEE,EKRE,3,galtan,9,2025,2025-01-15\n",
+    ],
+)
+def test_tables_of_the_same_position_read_alike(text):
+    table = as_positions(read_table(write("p.csv", text), FIELDS, Spelling()))
+    [row] = table.rows(*columns(table))
+    assert (row["dimension"] or "galtan", row["galtan"] or row["left_right"]) == ("galtan", 9)
+    assert row["position_from"] == date(2025, 1, 15)
+    assert "date" not in table.unread
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name,dimension,position\nRN,galtan,8\nRN,,3\n", "row 3: dimension is empty; write one of left_right"),
+        ("name,dimension,mean\nRN,galtan,8\n", "no column position; its columns are name, dimension, mean"),
+        ("name,galtan,year\nRN,8,2025\n", "add a column position_from"),
+    ],
+)
+def test_a_position_of_unclear_meaning_is_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        as_positions(read_table(write("p.csv", text), FIELDS, Spelling()))
