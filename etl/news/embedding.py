@@ -33,7 +33,9 @@ def embed(
         schema = {"article_id": pl.Int32, "headline": pl.String, "tags": pl.String}
         articles = read_frame(conn, "SELECT * FROM core.news_articles WHERE outcome = 'ok'", schema)
     tags = pl.col("tags").str.json_decode(pl.List(pl.String))
-    headlines = articles.with_columns(tags).explode("tags").group_by("headline").agg("tags").sort("headline")
+    # An article without tags teaches nothing, but it was read and needs its vector.
+    uses = articles.with_columns(tags).explode("tags", empty_as_null=True)
+    headlines = uses.group_by("headline").agg("tags").sort("headline")
     tagging = find_tagging(headlines, least_uses)
     texts = headlines["headline"].to_list()
 

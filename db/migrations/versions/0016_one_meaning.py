@@ -1,4 +1,4 @@
-"""A name of its own for the date of an estimate's data, and the platform of each hashtag."""
+"""The date of an estimate's data, the platform of each hashtag, and news studies that lack articles."""
 
 from pathlib import Path
 

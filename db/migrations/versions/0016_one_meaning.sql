@@ -12,3 +12,9 @@ END $$;
 
 ALTER TABLE core.hashtags ADD platform text NOT NULL DEFAULT 'mastodon';
 ALTER TABLE core.hashtags ALTER platform DROP DEFAULT;
+
+-- A news study that left out the articles without tags has to be made again.
+UPDATE results.kept SET fingerprint = '', out_of_date = true
+WHERE kind LIKE 'news %' AND EXISTS (
+    SELECT FROM core.news_articles
+    WHERE outcome = 'ok' AND article_id NOT IN (SELECT article_id FROM results.news_vectors));

@@ -43,7 +43,9 @@ def test_a_planted_effect_is_found(cli, sql, service, small_models):
     stored = {row["url"]: row["tags"] for row in cli("news", "headlines").rows}
     assert (len(stored), stored["https://daily.example/sport/3"]) == (80 * len(TOPICS), "sport|All")
     assert "news embed" in cli("news", "topics", status=2).err
+    cli("news", "articles", write("untagged.csv", "url,headline\nhttps://daily.example/untagged,A headline alone\n"))
     assert float(cli("news", "embed").rows[0]["accuracy"]) > 0.95
+    assert sql("SELECT count(*) FROM results.news_vectors") == [(len(stored) + 1,)]
     assert float(cli("news", "embed", "--top-layers", "1").rows[0]["accuracy"]) > 0.95
     typical = [row for row in cli("news", "topics").rows if row["kind"] == "cluster"]
     assert (
