@@ -91,8 +91,9 @@ class Model(BaseModel):
 
     @cached_property
     def version(self) -> str:
-        """Any change to the file is a new version."""
-        return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:8]
+        """Any change to the file is a new version, except for the order of its keys."""
+        stored = self.model_copy(update={name: _in_stored_order(getattr(self, name)) for name in ("ballots", "scores")})
+        return hashlib.sha256(stored.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:8]
 
     @property
     def features(self) -> list[str]:
@@ -129,3 +130,11 @@ class Model(BaseModel):
 
     def changed(self, **changes: object) -> "Model":
         return Model.model_validate(self.model_dump() | changes)
+
+
+def _in_stored_order(value: object) -> object:
+    """PostgreSQL's jsonb returns keys by their length, and then by their bytes."""
+    if not isinstance(value, dict):
+        return value
+    keys = sorted(value, key=lambda key: (len(key.encode()), key.encode()))
+    return {key: _in_stored_order(value[key]) for key in keys}

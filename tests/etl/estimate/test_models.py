@@ -5,7 +5,8 @@ from datetime import date
 
 import pytest
 
-from tests.samples import DAY, LABOUR, MONDAY, NATIONALIST, daily, write
+from etl.estimate.registry import add_model, builtin_models, find_model
+from tests.samples import DAY, LABOUR, MONDAY, NATIONALIST, NOW, daily, write
 
 HEADLINE = "FROM analytics.estimates WHERE headline AND country = 'MT'"
 ANCHORED = "FROM analytics.estimates WHERE model LIKE 'anchored%' AND country = 'MT'"
@@ -128,3 +129,12 @@ def test_a_users_model_runs_and_its_old_versions_stay_traceable(cli, service, sq
     ) == [(False, None, "the model was fitted on earlier positions; fit it again")]
     quoted = sql('SELECT model, rmse FROM analytics.accuracy WHERE quoted ORDER BY model COLLATE "C"')
     assert quoted == sorted((row["model"], float(row["rmse"])) for row in listed.rows if row["builtin"] == "true")
+
+
+def test_a_model_keeps_its_version_when_it_is_stored(service):
+    builtin = next(model for model in builtin_models("extended") if len(model.ballots or {}) > 1)
+    ballots = dict(reversed(builtin.ballots.items()))
+    mine = builtin.changed(name="mine", ballots=ballots, scores={"longer": {"bb": 1, "a": 2}, "short": {}})
+    with service.engine.begin() as conn:
+        add_model(conn, mine, NOW)
+        assert find_model(conn, "extended", f"mine@{mine.version}").model == mine
