@@ -117,6 +117,13 @@ class Directory:
         keys = {match.key for match in self._names[country].get(fold(name), [])}
         return [self.parties[key] for key in sorted(keys & self._current)]
 
+    def is_own_name(self, party: Party, name: str) -> bool:
+        """Whether we show the party under this name, or the user has given it this alias."""
+        is_users_alias = any(
+            match.is_users and match.key == party.key for match in self._names[party.country][fold(name)]
+        )
+        return is_users_alias or fold(name) in (fold(party.short_name), fold(party.name))
+
     def suggest(self, country: str, name: str) -> list[str]:
         """The names of today's parties that this one may be a misspelling or a part of, nearest first."""
         wanted = fold(name)

@@ -51,7 +51,7 @@ def test_the_real_polls_agree_with_the_ballots(shared, service):
     days = pl.col("date").is_between(date(2018, 6, 1), date(2024, 4, 30))
     elections = reference.votes.filter(days, type="parliament").select("country", end="date").unique()
     support = estimate_support(polls, reference, elections)
-    errors = party_errors(support, reference).join(support.evidence.filter(pl.col("polls") > 0), on=["country", "end"])
+    errors = party_errors(support, reference).join(support.periods.filter(pl.col("polls") > 0), on=["country", "end"])
     miss = (pl.col("predicted") - pl.col("actual")).abs()
     relative = miss / pl.max_horizontal("predicted", "actual")
     far = errors.filter((miss > 6) & (relative > 0.45) | (miss > 3.5) & (relative > 0.8))

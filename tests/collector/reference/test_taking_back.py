@@ -3,6 +3,7 @@
 from datetime import date
 
 from tests.collector.reference.test_positions import PLACEMENTS
+from tests.samples import write
 
 TIES = "SELECT * FROM core.representations ORDER BY 1, 2"
 
@@ -56,3 +57,9 @@ def test_the_report_says_when_a_correction_may_miss(load):
     assert "of 3 still holds from 2025-01-01" in load("positions", "country,name,left_right\nDE,SPD,4.5\n")
     load("parties", "country,name,short_name\nIT,Lighthouse,Lega\n")
     assert "Lega: taken to be" in load("positions", "country,name,left_right\nIT,Lega,8\n")
+
+
+def test_an_alias_of_two_of_todays_parties_is_refused(cli, service):
+    results = write("dk.csv", "country,date,type,party,vote_share\nDK,2026-03-24,parliament,A,30\n")
+    refusal = cli("import", "elections", results, status=2).err
+    assert "row 2" in refusal and "Alternativet" in refusal and "Socialdemokratiet" in refusal
