@@ -49,7 +49,8 @@ fi
 stamp=.venv/installed-$extra
 if [ ! "$stamp" -nt pyproject.toml ] || [ ! "$stamp" -nt constraints.txt ]; then
     echo "Installing Python packages into .venv"
-    .venv/bin/pip install --quiet --constraint constraints.txt --editable ".[$extra]"
+    # Python compiles what it imports. Compiling every module of every library beforehand would take minutes.
+    .venv/bin/pip install --quiet --no-compile --constraint constraints.txt --editable ".[$extra]"
     touch "$stamp"
 fi
 
