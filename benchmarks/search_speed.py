@@ -22,7 +22,7 @@ from db.search.request import Search
 from db.search.weeks import weeks_query
 from db.simulation import admit
 from db.vocabulary import MODELLED
-from etl.search.usual import update_usual_engagement
+from etl.search.usual import compute_usual_engagement, publish_usual_engagement
 
 POSTS = int(os.environ.get("SEARCH_POSTS", 5_000_000))
 QUERIES = 200
@@ -48,7 +48,7 @@ def prepare(service: Service, vocabulary: Vocabulary) -> list[str]:
     countries = load(service, vocabulary, POSTS)[1]
     with service.engine.begin() as conn:
         run(conn, f"SET LOCAL maintenance_work_mem = '1GB'; {create_index}")
-        update_usual_engagement(conn, full=True)
+        publish_usual_engagement(conn, compute_usual_engagement(conn, full=True))
     synthetic.settle_down(service)
     return countries
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import polars as pl
@@ -48,7 +48,7 @@ def begin_estimates(conn: Connection, this: Run, background: Executor) -> Begun:
     return Begun(entries, polls, every_week, weekly)
 
 
-def finish_estimates(conn: Connection, this: Run, begun: Begun) -> tuple[int, int]:
+def finish_estimates(conn: Connection, this: Run, begun: Begun, background: Executor) -> tuple[int, int]:
     """The party-weeks must be up to date. Returns how many estimates were computed, and how many withheld."""
     if this.full:
         record_running(conn, begun.entries)
@@ -60,16 +60,22 @@ def finish_estimates(conn: Connection, this: Run, begun: Begun) -> tuple[int, in
     every_week = begun.every_week
     recent = _sources(this, begun.polls, due_weeks.of_other_models(conn, this))
 
-    values = _publish(conn, this, from_posts, recent, this.changed, _is_not_one_of(from_support))
+    # These are computed while PostgreSQL stores the support.
+    coming = [background.submit(estimate, entry.model, _with_features_loaded(recent, entry)) for entry in from_posts]
+    is_from_posts = _is_not_one_of(from_support)
+
+    values = []
     attention_since = dict(this.changed)
     if begun.weekly:
         whole = dict.fromkeys(every_week.periods["country"].unique(), date.min)
         revised = dimensions.publish_weeks(conn, this, begun.weekly.result(), whole)
-        values += _publish(conn, this, from_support, every_week, whole, f"NOT {_is_not_one_of(from_support)}")
+        estimates = [estimate(entry.model, every_week) for entry in from_support]
+        values += _publish(conn, this, from_support, estimates, whole, f"NOT {is_from_posts}")
         publish_support(conn, every_week.electorate.support, this.run_id)
         for country, week in revised.group_by("country").agg(pl.col("week").min()).rows():
             attention_since[country] = min(week, attention_since[country])
     attention.publish(conn, this, attention_since)
+    values += _publish(conn, this, from_posts, [each.result() for each in coming], this.changed, is_from_posts)
 
     if this.snapshot:
         used = [(entry.model, every_week if entry.model.support else recent) for entry in begun.entries]
@@ -78,19 +84,28 @@ def finish_estimates(conn: Connection, this: Run, begun: Begun) -> tuple[int, in
 
 
 def _publish(
-    conn: Connection, this: Run, entries: Sequence[Entry], sources: Sources, since: Since, where: str
+    conn: Connection, this: Run, entries: Sequence[Entry], estimates: Sequence[pl.DataFrame], since: Since, where: str
 ) -> list[pl.Series]:
     """Replace the estimates that satisfy `where`. Those of a model that no longer runs go too."""
     earlier = read_weeks(conn, "estimates", {**EARLIER, "model": pl.String}, since, f"week < since AND {where}")
     frames = []
-    for entry in entries:
-        weeks = rounded(by_week(estimate(entry.model, sources)))
+    for entry, rows in zip(entries, estimates, strict=True):
+        weeks = rounded(by_week(rows))
         weeks = continue_series(entry.model, weeks, earlier.filter(model=entry.model.name), this.reference)
         frames.append(weeks.with_columns(headline=entry.headline))
     no_rows = pl.DataFrame(schema={"country": pl.String, "week": pl.Date, "model": pl.String, "target": pl.String})
     if replace_changed(conn, this, "estimates", KEY, pl.concat(frames or [no_rows]), since, where).height:
         keep_history(conn, this.run_id)
     return [frame["value"] for frame in frames]
+
+
+def _with_features_loaded(sources: Sources, entry: Entry) -> Sources:
+    """Only the run's own thread may use its connection."""
+    model = entry.model
+    if not model.terms:
+        return sources
+    features = sources.features(sources.periods, model.window_days, model.features)
+    return replace(sources, features=lambda *_: features)
 
 
 def _is_not_one_of(entries: Sequence[Entry]) -> str:

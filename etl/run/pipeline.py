@@ -21,7 +21,7 @@ from etl.run.methods import update_methods
 from etl.run.plan import Run
 from etl.run.planning import changed_weeks, open_run
 from etl.run.publishing import by_week, clear_weeks, publish, rounded
-from etl.search.usual import update_usual_engagement
+from etl.search.usual import compute_usual_engagement, publish_usual_engagement
 
 Progress = Callable[[int, int], None]  # party-weeks done, and in all
 
@@ -47,7 +47,7 @@ def run_etl(
     """With `snapshot`, the run is a full one, and is frozen under that name."""
     with engine.begin() as conn:
         correct_fast_clock(conn, now)
-    with _isolated_turn(engine) as conn, ThreadPoolExecutor(1) as background:
+    with _isolated_turn(engine) as conn, _same_view(conn) as reader, ThreadPoolExecutor(2) as background:
         models = estimate_fingerprint(conn, position_set)
         opened = open_run(conn, now, position_set, models, full=full or snapshot is not None)
         this_run = Run(
@@ -62,9 +62,10 @@ def run_etl(
             windows=PartyWindows(conn, now, weeks_are_current=True),
         )
         begun = begin_estimates(conn, this_run, background)
-        update_usual_engagement(conn, full=this_run.full)
+        usual = background.submit(compute_usual_engagement, reader, full=this_run.full)
         weeks = _update_weeks(conn, this_run, progress)
-        estimates, withheld = finish_estimates(conn, this_run, begun)
+        estimates, withheld = finish_estimates(conn, this_run, begun, background)
+        publish_usual_engagement(conn, usual.result())
         update_methods(conn, now, this_run.run_id, full=this_run.full)
         # Only the marks that this transaction sees are deleted, so those of later commits stay for the next run.
         run(conn, "DELETE FROM core.touched")
@@ -114,3 +115,13 @@ def _isolated_turn(engine: Engine) -> Iterator[Connection]:
             conn.commit()
         finally:
             conn.invalidate()  # closing the session releases the lock
+
+
+@contextmanager
+def _same_view(conn: Connection) -> Iterator[Connection]:
+    """A second connection that sees the data as `conn` does, so that PostgreSQL can read on two cores."""
+    snapshot = run(conn, "SELECT pg_export_snapshot()").scalar_one()
+    with conn.engine.connect() as reader:
+        run(reader, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        run(reader, "SET TRANSACTION SNAPSHOT %(snapshot)s", snapshot=snapshot)
+        yield reader

@@ -1,6 +1,7 @@
 """Each page's usual engagement, for each kind of post and each week: the median of the weeks before."""
 
 from datetime import timedelta
+from typing import NamedTuple
 
 import polars as pl
 from sqlalchemy import Connection
@@ -19,7 +20,7 @@ TOUCHED_PAGES = """
 SELECT page_id, greatest(min(week), '1900-01-01') AS since
 FROM core.touched JOIN core.pages USING (party_id) GROUP BY page_id
 """
-STALE = "unnest(%(pages)s::integer[], %(since)s::date[]) stale (page_id, since)"
+STALE = "unnest(%(page_id)s::integer[], %(since)s::date[]) stale (page_id, since)"
 POSTS = f"""
 SELECT page_id, x.* FROM {STALE}, LATERAL (
     SELECT {KIND} AS kind, {KNOWN_COUNTS} AS known_counts, {week_of("published_at")} AS week,
@@ -37,18 +38,29 @@ POST_COLUMNS = {
 }
 
 
-def update_usual_engagement(conn: Connection, *, full: bool) -> None:
+class Renewed(NamedTuple):
+    pages: pl.DataFrame  # each with the week `since` which it was computed
+    rows: pl.DataFrame
+
+
+def compute_usual_engagement(conn: Connection, *, full: bool) -> list[Renewed]:
     pages = read_frame(conn, ALL_PAGES if full else TOUCHED_PAGES, {"page_id": pl.Int32, "since": pl.Date})
+    renewed = []
     for some in pages.iter_slices(PAGES_AT_ONCE):
-        stale = {"pages": some["page_id"].to_list(), "since": some["since"].to_list()}
+        posts = read_frame(conn, POSTS, POST_COLUMNS, memory=MEMORY, **some.to_dict(as_series=False))
+        renewed.append(Renewed(some, usual_engagement(posts, some)))
+    return renewed
+
+
+def publish_usual_engagement(conn: Connection, renewed: list[Renewed]) -> None:
+    for pages, rows in renewed:
         run(
             conn,
             f"""DELETE FROM results.usual_engagement usual USING {STALE}
                 WHERE usual.page_id = stale.page_id AND usual.week >= stale.since""",
-            **stale,
+            **pages.to_dict(as_series=False),
         )
-        posts = read_frame(conn, POSTS, POST_COLUMNS, memory=MEMORY, **stale)
-        write_frame(conn, "results.usual_engagement", usual_engagement(posts, some))
+        write_frame(conn, "results.usual_engagement", rows)
 
 
 def usual_engagement(posts: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
