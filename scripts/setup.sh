@@ -49,8 +49,10 @@ fi
 stamp=.venv/installed-$extra
 if [ ! "$stamp" -nt pyproject.toml ] || [ ! "$stamp" -nt constraints.txt ]; then
     echo "Installing Python packages into .venv"
-    # Python compiles what it imports. Compiling every module of every library beforehand would take minutes.
     .venv/bin/pip install --quiet --no-compile --constraint constraints.txt --editable ".[$extra]"
+    # pip would compile on one core, and also the large parts that we never import. Some files are for a newer Python.
+    unused='/(tests|plotly|transformers/models)/'
+    .venv/bin/python -m compileall -qq -j0 -x "$unused" .venv/lib barometer collector db etl web || true
     touch "$stamp"
 fi
 

@@ -31,8 +31,9 @@ OLD_INPUTS = {
 }
 
 
-@pytest.mark.parametrize("is_current", [True, False])
-def test_the_released_results_are_kept(new_database, monkeypatch, is_current):
+@pytest.mark.parametrize(("has_vectors", "has_log"), [(True, True), (True, False), (False, True)])
+def test_the_released_results_are_kept(new_database, monkeypatch, has_vectors, has_log):
+    is_current = has_vectors and has_log
     monkeypatch.setenv("BAROMETER_DATABASE_URL", url := new_database("template0"))
     with connect(parse_url(url)).begin() as conn:
         config = Config(attributes={"connection": conn})
@@ -44,12 +45,14 @@ def test_the_released_results_are_kept(new_database, monkeypatch, is_current):
         for step, inputs in OLD_INPUTS.items():
             digest = hashlib.sha256(run(conn, inputs).scalar().encode()).hexdigest()[:16]
             run(conn, "INSERT INTO results.news_steps VALUES (%(step)s, %(d)s, '{}')", step=step, d=f"{digest} options")
-        if not is_current:
+        if has_vectors:
+            run(conn, "INSERT INTO results.news_vectors (article_id, vector) VALUES (1, '')")
+        if not has_log:
             run(conn, "DELETE FROM core.news_visits")
 
     with Service().engine.connect() as conn:  # its first ETL run checks each result again
         assert run(conn, "SELECT command, out_of_date FROM analytics.kept_results ORDER BY 1").all() == [
-            ("news embed", False),
+            ("news embed", not has_vectors),
             ("news regress", not is_current),
             ("news topics", not is_current),
             ("opinion forecast", True),
