@@ -39,6 +39,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 REAL_FIRST_WEEK = due_weeks.FIRST_WEEK
+MEMORY_DISK = Path("/dev/shm")
 _numbers = itertools.count()
 gc.set_threshold(100_000)  # as our commands do
 
@@ -90,7 +91,9 @@ def whole_history(service, monkeypatch):
 
 @pytest.fixture(scope="session")
 def cluster(_short_history):
-    home = Path(tempfile.mkdtemp(prefix="pb", dir="/tmp"))
+    """Each test copies a database of a thousand files, which is quicker in memory."""
+    has_room = MEMORY_DISK.exists() and shutil.disk_usage(MEMORY_DISK).free > 4 * 2**30
+    home = Path(tempfile.mkdtemp(prefix="pb", dir=MEMORY_DISK if has_room else "/tmp"))
     home.chmod(0o711)
     service = Service(Settings(_env_file=None, home=home, database_url=None), SimulatedClock(NOW))
     try:

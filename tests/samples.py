@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from unittest.mock import patch
 
 from collector.pages import load_pages
 from collector.platforms.choosing import find_page
@@ -65,7 +66,8 @@ def follow(cli, site, platform, party="PL", hours_ago=(30, 20, 10), appeal=100):
     """Give a Maltese party a simulated account."""
     handle = f"{party.lower()}.example" if platform == "bluesky" else party.lower()
     address = handle if platform == "bluesky" else f"https://server.example/@{handle}"
-    cli("import", "parties", write("accounts.csv", f"country,name,{platform}\nMT,{party},{address}\n"))
+    with patch("barometer.service.Service.run_etl"):  # an account without posts changes no result
+        cli("import", "parties", write("accounts.csv", f"country,name,{platform}\nMT,{party},{address}\n"))
     twin = SimulatedPage(handle, f"Simulated {party}")
     twin.publish((site.clock.now() - hours * HOUR for hours in hours_ago), appeal)
     site.pages.append(twin)

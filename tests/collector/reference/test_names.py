@@ -75,7 +75,7 @@ def test_all_unknown_names_are_reported_at_once_and_none_is_added_in_silence(loa
     assert rows(COUNT) == before
     assert "GB Quite New: unmatched, so a new party" in load("parties", "country,name,left_right\nGB,Quite New,4\n")
     assert "did you mean 'SPD'" in load("parties", "country,name\nDE,SDP\n", add_parties=True)
-    with pytest.raises(InputError, match="could be any of Alternativet .* Socialdemokratiet"):
+    with pytest.raises(InputError, match=r"could be any of Alternativet .* Socialdemokratiet"):
         load("parties", "country,name\nDK,A\n")
     load("parties", "country,name,new_name,short_name,aliases,colour\nGB,Quite New,Newer,NW,The Newest; Nu,#A0B0C0\n")
     load("positions", "country,name,left_right,galtan\nGB,nu,5,\nGB,Quite New,,6\n")
