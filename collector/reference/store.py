@@ -13,6 +13,8 @@ from collector.reference.placing import place_parties
 from db.connection import hold_lock, run
 from db.touching import touch_history
 
+MANY_COUNTRIES = 10
+
 
 def store_facts(conn: Connection, facts: Facts, origin: Origin) -> list[str]:
     """Store them, and bring what is derived from them up to date. Returns notes on what was not taken."""
@@ -44,6 +46,11 @@ def write_facts(conn: Connection, facts: Facts, origin: Origin) -> list[str]:
 def refresh_countries(conn: Connection, countries: Collection[str]) -> None:
     """Place their parties anew, and have the ETL redo all their weeks."""
     place_parties(conn, countries)
+    if len(countries) >= MANY_COUNTRIES:  # the queries that follow cannot wait for autovacuum's statistics
+        run(
+            conn,
+            "ANALYZE (SKIP_LOCKED) core.parties, core.placements, core.representations, core.elections, core.votes",
+        )
     parties = run(conn, "SELECT party_id FROM core.parties WHERE country = ANY(%(codes)s)", codes=list(countries))
     touch_history(conn, parties.scalars().all())
 
