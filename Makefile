@@ -14,9 +14,9 @@ run: setup
 demo: setup
 	$(BIN)/barometer demo
 
-# Each core has a worker, so the numeric libraries' own threads would only spin while they wait for one.
+# Three workers keep two cores busy while one waits for Chromium. The numeric libraries' own threads would only spin.
 test: setup-text
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile
 
 lint: setup-text
 	$(BIN)/ruff check .

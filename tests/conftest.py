@@ -97,11 +97,14 @@ def cluster(_short_history):
     home.chmod(0o711)
     service = Service(Settings(_env_file=None, home=home, database_url=None), SimulatedClock(NOW))
     try:
+        with service.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as conn:
+            run(conn, "VACUUM FREEZE")  # or each copy would check every row's transaction again
         service.engine.dispose()
         admin = connect(service.server.url("postgres")).execution_options(isolation_level="AUTOCOMMIT")
         with admin.connect() as conn:
             run(conn, "ALTER SYSTEM SET fsync = off")
             run(conn, "ALTER SYSTEM SET full_page_writes = off")
+            run(conn, "ALTER SYSTEM SET autovacuum = off")
             run(conn, "SELECT pg_reload_conf()")
             yield service.server, conn
     finally:
@@ -223,7 +226,10 @@ def _small_models(tmp_path_factory):
 @pytest.fixture
 def small_models(text_extra, request, monkeypatch):
     """An encoder and a classifier with random weights, which are quick to prepare."""
+    from tests.small_models import compile_here
+
     folder = request.getfixturevalue("_small_models")
+    monkeypatch.setattr("etl.text.encoder._compile", compile_here)
     monkeypatch.setenv("BAROMETER_ENCODER", str(folder / "encoder"))
     monkeypatch.setenv("BAROMETER_MODEL_CACHE", str(folder / "cache"))
     return folder

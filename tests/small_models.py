@@ -1,10 +1,20 @@
 """Models of one layer, over a made-up vocabulary."""
 
+import io
+from contextlib import redirect_stdout
+
 import torch
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import BertConfig, BertForSequenceClassification, BertModel, PreTrainedTokenizerFast
 
+from etl.text.compiling import compile_encoder
 from tests.samples import TOPICS
+
+
+def compile_here(source, target, adapter):
+    """A new process would import PyTorch again. The tests of the default encoder start one."""
+    with redirect_stdout(io.StringIO()):
+        compile_encoder(source.folder(), target, adapter)
 
 
 def save_small_models(folder):

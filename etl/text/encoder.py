@@ -56,7 +56,6 @@ def unit(vectors: Vectors) -> Vectors:
 
 
 def _compiled(source: Source, adapter: Path | None) -> Path:
-    """Made once, in a process of its own: only that step needs PyTorch and its memory."""
     local = sorted(Path(source.name).glob("*.*")) if Path(source.name).is_dir() else []
     identity = repr([source.name, [(path.name, path.stat().st_mtime_ns) for path in local], onnxruntime.__version__])
     recipe = Path(__file__).with_name("compiling.py").read_bytes() + (adapter.read_bytes() if adapter else b"")
@@ -67,11 +66,16 @@ def _compiled(source: Source, adapter: Path | None) -> Path:
     with TemporaryDirectory(dir=source.cache) as draft:
         result = Path(draft) / "result"
         result.mkdir()
-        command = [sys.executable, "-P", "-m", "etl.text.compiling", source.folder(), result, adapter or ""]
-        done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-        if done.returncode:
-            cause = done.stderr.strip().rpartition("\n")[2][:300]
-            raise BarometerError(f"The encoder {source.name} could not be prepared ({cause}). Name a BERT-like model.")
+        _compile(source, result, adapter)
         if not target.exists():
             result.rename(target)
     return target
+
+
+def _compile(source: Source, target: Path, adapter: Path | None) -> None:
+    """In a process of its own: only this step needs PyTorch and its memory."""
+    command = [sys.executable, "-P", "-m", "etl.text.compiling", source.folder(), target, adapter or ""]
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2][:300]
+        raise BarometerError(f"The encoder {source.name} could not be prepared ({cause}). Name a BERT-like model.")

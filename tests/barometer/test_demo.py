@@ -4,10 +4,17 @@ from fastapi.testclient import TestClient
 
 from barometer.daemon.http import make_app
 from barometer.demo import running
+from barometer.demo.running import fill_with_history
+from collector.simulator.site import Site
 from tests.samples import DAY
 
 SECTIONS = ["/compare", "/posts", "/leaderboards", "/statistics", "/networks", "/races", "/opinion", "/news", "/method"]
 CHARTED = ["/", "/country/DE", "/posts?q=climate", "/statistics", "/networks", "/races", "/opinion", "/news"]
+
+
+def fill_two_countries(service, site, pages, length):
+    kept = [(page, twin) for page, twin in zip(pages, site.pages, strict=True) if page.country in ("AT", "DE")]
+    fill_with_history(service, Site(site.clock, [twin for _, twin in kept]), [page for page, _ in kept], length)
 
 
 def test_the_demo_collects_rereads_estimates_and_fills_every_section(cli, short_home, monkeypatch):
@@ -20,6 +27,7 @@ def test_the_demo_collects_rereads_estimates_and_fills_every_section(cli, short_
 
     monkeypatch.setenv("BAROMETER_HOME", str(short_home))
     monkeypatch.setattr(running, "HISTORY", 210 * DAY)
+    monkeypatch.setattr(running, "fill_with_history", fill_two_countries)
     monkeypatch.setattr(running, "serve_until_stopped", read_the_site)
     finished = cli("demo")
     assert "SIMULATED" in finished.err
