@@ -16,7 +16,7 @@ demo: setup
 
 # Three workers keep two cores busy while one waits for Chromium. The numeric libraries' own threads would only spin.
 test: setup-text
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 lint: setup-text
 	$(BIN)/ruff check .

@@ -18,6 +18,8 @@ def present_parties(features: pl.DataFrame, wanted: Sequence[str], reference: Re
     """
     is_known = [weight_of(name).is_not_null() | (pl.col("posts") == 0) for name in wanted]
     present = counting(reference, features.filter(pl.col("coverage") >= HALF, *is_known))
+    if present.is_empty():
+        return present.with_columns(vote=0.0, best_vote=0.0)
     periods = present.select(PERIOD).unique()
 
     def votes(kind: str | None) -> pl.Series:

@@ -87,8 +87,8 @@ def _load_classifier(dimension: str, named: str) -> Callable[[Sequence[str]], Ar
     from transformers.utils import logging
 
     name, _, label = named.partition(":")
-    logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
     try:
         model = pipeline("text-classification", str(model_folder(name)), top_k=None)
     except (OSError, ValueError, KeyError):

@@ -30,7 +30,7 @@ def tune(
     progress: Callable[[int, int], None],
 ) -> None:
     """One pass over the texts, which trains `head` along with the adapter. The adapter is saved to `target`."""
-    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    logging.disable_progress_bar()
     torch.manual_seed(0)
     folder = source.folder()
     tokenizer = AutoTokenizer.from_pretrained(folder)
@@ -38,7 +38,7 @@ def tune(
     adapter = _attach_adapter(model, layers)
     batches = _batches([len(text) for text in texts])
     optimizer = torch.optim.AdamW([*adapter.values(), *head], LEARNING_RATE)
-    schedule = get_linear_schedule_with_warmup(optimizer, len(batches) // 20, len(batches))  # type: ignore[no-untyped-call]
+    schedule = get_linear_schedule_with_warmup(optimizer, len(batches) // 20, len(batches))
     for done, rows in enumerate(batches, 1):
         chosen = [texts[row][:MOST_CHARACTERS] for row in rows]
         tokens = tokenizer(chosen, padding=True, truncation=True, max_length=MOST_TOKENS, return_tensors="pt")
