@@ -49,9 +49,9 @@ def long_shares(table: Table, rows: pl.DataFrame, identity: Sequence[str]) -> pl
     table.require("label")
     labels = table.names("label").str.replace(r"^(\d+)[.,]0+$", "$1")  # a column of ids may have gained decimals
     shares = rows.with_columns(labels, table.numbers("share", 0, 100), party=labels.str.to_lowercase())
-    if not shares["source_id"].drop_nulls().is_duplicated().any():  # then it numbers the rows, and not the polls
-        shares = shares.with_columns(source_id=pl.lit(None, pl.String))
     poll = [*identity, "source_id"]
+    if not shares.drop_nulls("source_id").select(poll).is_duplicated().any():  # it numbers rows, and not polls
+        shares = shares.with_columns(source_id=pl.lit(None, pl.String))
     _refuse_split_polls(table, shares, poll)
     _refuse_unclear_scenarios(table, shares, poll)
     shares = shares.with_columns(turn=pl.int_range(pl.len()).over(*poll, "party"))
@@ -62,20 +62,24 @@ def long_shares(table: Table, rows: pl.DataFrame, identity: Sequence[str]) -> pl
 def _refuse_split_polls(table: Table, shares: pl.DataFrame, poll: Sequence[str]) -> None:
     """Merged cells, or a sample for each party, would make several polls of one, each with a few of its parties.
 
-    Two real polls by one pollster on one day have a party in common.
+    Each real poll has a party in common with the largest one of its pollster and day.
     """
     day = pl.coalesce("fieldwork_end", "fieldwork_start").alias("day")
     written = [table.names(field).str.to_lowercase() for field in ("pollster", "region", "scope")]
     cells = shares.select("country", day, "source_id", *written)
     carried_down = cells.with_columns(pl.exclude("country", "day").forward_fill().over("country", "day"))
     shares = shares.with_columns(occasion=carried_down.to_struct().rank("dense"))
-    is_one_poll = (pl.col("party").n_unique() == pl.len()).over("occasion")
-    for column in poll:
-        differs = pl.col(column).ne_missing(pl.col(column).first().over("occasion"))
+    shares = shares.with_columns(size=pl.len().over("occasion", *poll))
+    largest = pl.col("size").arg_max()
+    differences = {column: pl.col(column).ne_missing(pl.col(column).get(largest).over("occasion")) for column in poll}
+    shares = shares.with_columns(in_largest=~pl.any_horizontal(differences.values()))
+    shares = shares.with_columns(is_shared=pl.col("in_largest").any().over("occasion", "party"))
+    stands_apart = ~pl.col("is_shared").any().over("occasion", *poll)
+    for column, differs in differences.items():
         table.refuse(
             "poll_id" if column == "source_id" else column,
-            shares.select(is_one_poll & differs).to_series(),
-            "an earlier row of this poll has another value; give all of a poll's rows the same",
+            shares.select(stands_apart & differs).to_series(),
+            "another row of this poll has another value; give all of a poll's rows the same",
         )
 
 
@@ -84,7 +88,7 @@ def _refuse_unclear_scenarios(table: Table, shares: pl.DataFrame, poll: Sequence
     shares = shares.with_columns(
         times=pl.len().over(*poll, "party"), is_other_share=SHARE.ne_missing(SHARE.first().over(*poll, "party"))
     )
-    is_unclear = pl.col("is_other_share") & (pl.col("times").n_unique().over(poll) > 1)
+    is_unclear = pl.col("is_other_share") & (pl.col("times").n_unique().over(poll) > 1) & ~_is_among(shares, OTHERS)
     remedy = "this poll has it twice, unlike other parties; remove a row, or tell scenarios apart in a column poll_id"
     table.refuse("label", shares.select(is_unclear).to_series(), remedy)
 

@@ -117,12 +117,13 @@ class Directory:
         keys = {match.key for match in self._names[country].get(fold(name), [])}
         return [self.parties[key] for key in sorted(keys & self._current)]
 
-    def is_own_name(self, party: Party, name: str) -> bool:
-        """Whether we show the party under this name, or the user has given it this alias."""
-        is_users_alias = any(
-            match.is_users and match.key == party.key for match in self._names[party.country][fold(name)]
-        )
-        return is_users_alias or fold(name) in (fold(party.short_name), fold(party.name))
+    def is_clearly_meant(self, party: Party, name: str) -> bool:
+        """Whether it is the party's own name, an alias that the user gave it, or spelled as only this party's is."""
+        matches = self._names[party.country][fold(name)]
+        is_own = fold(name) in (fold(party.short_name), fold(party.name))
+        is_users_alias = any(match.is_users and match.key == party.key for match in matches)
+        spelled_alike = {match.key for match in matches if match.text.casefold() == name.casefold()}
+        return is_own or is_users_alias or spelled_alike & self._current == {party.key}
 
     def suggest(self, country: str, name: str) -> list[str]:
         """The names of today's parties that this one may be a misspelling or a part of, nearest first."""

@@ -24,7 +24,7 @@ class Naming:
         namesakes = self.directory.current_namesakes(country, name or "")
         others = [f"{other.name} ({other.key})" for other in namesakes if other.key != party.key]
         is_only_short_name = [other for other in namesakes if other.short_name == name] == [party]
-        if others and not self.directory.is_own_name(party, name or ""):
+        if others and not self.directory.is_clearly_meant(party, name or ""):
             choices = ", ".join([f"{party.name} ({party.key})", *others])
             raise ValueError(f"{name!r} could be any of {choices}; write the id in brackets in its place")
         if others and not is_only_short_name:

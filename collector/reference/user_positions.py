@@ -18,15 +18,15 @@ DIMENSION_NAMES = {
     "european_integration": ["european_integration", "eu_integration", "eu"],
     "immigration": ["immigration", "immigrate_policy"],
 }
-FIELDS = {**DIMENSION_NAMES, "dimension": ["dimension"], "position_from": ["position_from"]}
-VALUE_NAMES = ["position", "value", "score"]  # beside a column dimension
+FIELDS = {**DIMENSION_NAMES, "dimension": ["dimension"], "position_from": ["position_from", "valid_from"]}
+VALUE_NAMES = ["position", "value", "score", "left_right"]  # beside a column dimension
 CHOOSE = f"write one of {', '.join(DIMENSIONS)}"
 TAKE_BACK = "default"  # in place of a number
 
 
 def as_positions(table: Table) -> Table:
     """A table that is about positions, and not about parties: it must have some, and its dates are theirs."""
-    names = {**FIELDS, "position_from": ["position_from", "date"]}
+    names = {**FIELDS, "position_from": [*FIELDS["position_from"], "date"]}
     if "dimension" in table:
         names[LEFT_RIGHT] = VALUE_NAMES
     found = table.using(names).columns

@@ -118,6 +118,7 @@ def test_a_file_of_europe_elects_that_is_cut_short():
         (["1,Con,38", "2,Lab,33"], [{"Con": 38, "Lab": 33}]),
         (["1,Con,38", "2,Con,36", "2,Lab,35", "1,Lab,33"], [{"Con": 38, "Lab": 33}, {"Con": 36, "Lab": 35}]),
         ([",Con,38", ",Lab,33", ",CON,38"], [{"Con": 38, "Lab": 33}, {"CON": 38}]),
+        ([",Con,38", ",Other,3", ",Other,2"], [{"Con": 38}]),
         ([",773.0,38", ",1556.0,33"], [{"773": 38, "1556": 33}]),
     ],
 )
@@ -140,9 +141,24 @@ def test_which_rows_of_a_long_table_are_one_poll(rows, expected):
 )
 def test_a_poll_is_not_split_by_cells_that_differ(column, first, second):
     text = f"date,{column},party,share\n2016-05-03,{first},Con,38\n2016-05-03,{second},Lab,33\n"
-    with pytest.raises(InputError, match=f"row 3: {column} is .*; an earlier row of this poll has another value"):
+    with pytest.raises(InputError, match=f"row 3: {column} is .*; another row of this poll has another value"):
         read(text)
     assert shares(read(text.replace("Lab", "Con"))) == [{"Con": 38}, {"Con": 33}]
+
+
+def test_row_numbers_that_start_again_in_each_poll_split_none():
+    rows = ["2016-05-03,1,Con,38", "2016-05-03,2,Lab,33", "2016-05-10,1,Con,36", "2016-05-10,2,Lab,35"]
+    assert shares(read("\n".join(["date,id,party,share", *rows]))) == [{"Con": 38, "Lab": 33}, {"Con": 36, "Lab": 35}]
+
+
+def test_merged_cells_are_refused_among_two_polls_of_one_day():
+    def two_polls(*samples):
+        rows = zip(samples, ["Con,38", "Lab,33", "Con,36", "Lab,35"], strict=True)
+        return "date,n,party,share\n" + "".join(f"2016-05-03,{sample},{row}\n" for sample, row in rows)
+
+    with pytest.raises(InputError, match=r"row 2: n is .*another row of this poll"):
+        read(two_polls(1000, "", 900, ""))
+    assert len(shares(read(two_polls(1000, 1000, 900, 900)))) == 2
 
 
 def test_a_party_of_a_later_scenario_is_not_added_to_the_first():

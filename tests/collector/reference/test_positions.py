@@ -108,6 +108,7 @@ def test_importing_our_own_sources_changes_nothing(conn, load, rows, shared):
     "text",
     [
         "country,name,galtan,date\nEE,EKRE,9,2025-01-15\n",
+        "country,name,dimension,left_right,valid_from\nEE,EKRE,galtan,9,2025-01-15\n",
         "country,name,dimension,value,date\nEE,EKRE,GAL/TAN,9,2025-01-15\n",
         "country,name,left_right,dimension,position,year,date\nEE,EKRE,3,galtan,9,2025,2025-01-15\n",
     ],

@@ -63,3 +63,5 @@ def test_an_alias_of_two_of_todays_parties_is_refused(cli, service):
     results = write("dk.csv", "country,date,type,party,vote_share\nDK,2026-03-24,parliament,A,30\n")
     refusal = cli("import", "elections", results, status=2).err
     assert "row 2" in refusal and "Alternativet" in refusal and "Socialdemokratiet" in refusal
+    write("dk.csv", results.read_text().replace(",A,", ",Å,"))
+    assert "taken to be Alternativet" in cli("import", "elections", results, "--dry-run").err
