@@ -67,7 +67,6 @@ def with_polls_at(material: Material, days: int) -> Iterator[Result]:
         covered.target = "85 to 95"
         covered.met = 85 <= covered.value <= 95
         yield covered
-    yield Result(f"parties' mean absolute error {days} days before, in points", headline["vote_share_error"])
 
 
 def papers_elections(material: Material) -> Iterator[Result]:

@@ -76,7 +76,9 @@ def measure() -> Iterator[Result]:
     stages = _chosen("BENCH_STAGES", STAGES)
     for size in _chosen("BENCH_SIZES", SIZES):
         with scratch_service(port=free_port()) as service:
-            trial = Trial(size, service, dict(synthetic.choose_pages(service, SIZES[size].pages)), today)
+            pages = dict(synthetic.choose_pages(service, SIZES[size].pages))
+            [queried] = service.pages(named=["cdu"])  # too small a party to be among a few pages
+            trial = Trial(size, service, pages | {queried.page_id: queried.handle}, today)
             for result in (row for stage in stages for row in STAGES[stage](trial)):
                 found[result.name, result.size] = result
                 yield result
