@@ -55,7 +55,7 @@ def prepare(service: Service, vocabulary: Vocabulary) -> list[str]:
 
 def import_cost(vocabulary: Vocabulary) -> Iterator[Result]:
     posts = min(POSTS, synthetic.PAPER_POSTS) // 4
-    with scratch_service() as service, patch("db.contents.searchable_columns", dict):
+    with scratch_service() as service, patch("db.writer.SEARCHABLE", {}):
         with service.engine.begin() as conn:
             run(conn, "DROP INDEX core.posts_words, core.posts_domain")
         without = load(service, vocabulary, posts)[0]
