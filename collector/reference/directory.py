@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, fields
 from datetime import date
 
@@ -108,8 +108,7 @@ class Directory:
             matches = [match for match in matches if is_preferred(match)] or matches
         keys = sorted({match.key for match in matches})
         if len(keys) > 1:
-            choices = ", ".join(f"{self.parties[key].name} ({key})" for key in keys)
-            raise ValueError(f"{name!r} could be any of {choices}; write the id in brackets in its place")
+            raise ambiguity(name, [self.parties[key] for key in keys])
         return self.parties[keys[0]]
 
     def current_namesakes(self, country: str, name: str) -> list[Party]:
@@ -155,6 +154,11 @@ class Directory:
             return self.add(Party(key, country, short_name or name, name, parlgov_id=int(key)))
         key = f"{country}-{fold(name).replace(' ', '-')}"
         return self.parties.get(key) or self.add(Party(key, country, short_name or name, name))
+
+
+def ambiguity(name: str | None, parties: Iterable[Party]) -> ValueError:
+    choices = ", ".join(f"{party.name} ({party.key})" for party in parties)
+    return ValueError(f"{name!r} could be any of {choices}; write the id in brackets in its place")
 
 
 def parlgov_key(text: str | None) -> str:

@@ -1,6 +1,6 @@
 """Turning the names in a user's table into parties, and saying at once all that is wrong with them."""
 
-from collector.reference.directory import Directory
+from collector.reference.directory import Directory, ambiguity
 from collector.reference.facts import Facts, Party
 from collector.tables.chunks import ROW
 from collector.tables.table import Row
@@ -22,13 +22,13 @@ class Naming:
         if party is None or parlgov_id or party.party_id is None:
             return party
         namesakes = self.directory.current_namesakes(country, name or "")
-        others = [f"{other.name} ({other.key})" for other in namesakes if other.key != party.key]
+        others = [other for other in namesakes if other.key != party.key]
         is_only_short_name = [other for other in namesakes if other.short_name == name] == [party]
         if others and not self.directory.is_clearly_meant(party, name or ""):
-            choices = ", ".join([f"{party.name} ({party.key})", *others])
-            raise ValueError(f"{name!r} could be any of {choices}; write the id in brackets in its place")
+            raise ambiguity(name, [party, *others])
         if others and not is_only_short_name:
-            self.note(f"{country} {name}: taken to be {party.name} ({party.key}), and not {' or '.join(others)}")
+            passed_over = " or ".join(f"{other.name} ({other.key})" for other in others)
+            self.note(f"{country} {name}: taken to be {party.name} ({party.key}), and not {passed_over}")
         elif party not in namesakes and name != party.key:
             self.note(f"{country} {name}: taken to be the former party {party.name} ({party.key})")
         return party
