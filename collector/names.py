@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 # Words that half of all parties carry, in the start that their languages share.
 GENERIC = ("part", "stran", "union", "movement", "official", "politi")
@@ -11,6 +12,7 @@ ARTICLES = ("the", "die", "de", "la", "le", "les", "il", "el", "of")
 NEAR_MISS = 0.82  # about one wrong letter in six
 
 
+@lru_cache(maxsize=20_000)  # an import folds every party's names several times
 def fold(name: str) -> str:
     """Lower case, without accents or punctuation."""
     letters = (c for c in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(c))

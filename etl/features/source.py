@@ -10,7 +10,7 @@ from db.frames import Schema, read_frame
 from db.vocabulary import FEATURES, MODELLED
 from etl.features.loading import load_audience, load_observations, load_posts_and_spans, load_stored_weeks
 from etl.features.observations import AUDIENCE, Observations
-from etl.features.windows import SUMMABLE, window_features
+from etl.features.windows import SUMMABLE, no_features, window_features
 
 WINDOWS_AT_ONCE = 50_000  # bounds the memory of the calculation
 SHORT_WINDOW = timedelta(days=28)
@@ -64,7 +64,7 @@ class PartyWindows:
                 windows = windows.join(served, on=windows.columns, how="anti")
         for group in in_groups(windows):
             parts.append(self._load_features(group, days, wanted))
-        return pl.concat(parts) if parts else self._load_features(windows, days, wanted)
+        return pl.concat(parts) if parts else no_features(windows, wanted)
 
     def observe_weeks(self, weeks: pl.DataFrame, platform: str) -> Observations:
         """What these weekly windows need. It is kept, since the models' windows will need much the same."""

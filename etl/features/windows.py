@@ -49,6 +49,12 @@ def window_features(
     ).collect()
 
 
+def no_features(windows: pl.DataFrame, wanted: Collection[str]) -> pl.DataFrame:
+    """The columns of `window_features`, without rows."""
+    numbers = ["coverage", "posts_settled", "posts", *wanted, *(f"{name}_estimated" for name in SUMS)]
+    return pl.DataFrame(schema={**windows.schema, "provisional": pl.Boolean, **dict.fromkeys(numbers, pl.Float64)})
+
+
 def weight_of(feature: str) -> pl.Expr:
     """What stands in for a party's vote."""
     return pl.col(f"{feature}_estimated" if feature in SUMS else feature)
