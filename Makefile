@@ -5,7 +5,7 @@ BIN := .venv/bin
 setup:
 	@scripts/setup.sh
 
-setup-text: setup
+setup-text:
 	@scripts/setup.sh text
 
 run: setup
@@ -24,6 +24,6 @@ lint: setup-text
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: setup-text
-	@scripts/setup.sh bench
+bench:
+	@scripts/setup.sh text bench
 	$(BIN)/python -m benchmarks $(ONLY)

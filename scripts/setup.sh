@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Installs the project into .venv, with an optional extra, and PostgreSQL and Chromium where they are missing.
+# Installs the project into .venv, with the extras that are named, and PostgreSQL and Chromium where they are missing.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-extra=${1:-dev}
+extras=(dev "$@")
 
 has() {
     for program in "$@"; do
@@ -46,14 +46,20 @@ if [ ! -x .venv/bin/pip ]; then
     "$python" -m venv .venv
 fi
 
-stamp=.venv/installed-$extra
-if [ ! "$stamp" -nt pyproject.toml ] || [ ! "$stamp" -nt constraints.txt ]; then
+is_installed() {
+    for extra in "${extras[@]}"; do
+        stamp=.venv/installed-$extra
+        if [ ! "$stamp" -nt pyproject.toml ] || [ ! "$stamp" -nt constraints.txt ]; then return 1; fi
+    done
+}
+
+if ! is_installed; then
     echo "Installing Python packages into .venv"
-    .venv/bin/pip install --quiet --no-compile --constraint constraints.txt --editable ".[$extra]"
+    .venv/bin/pip install --quiet --no-compile --constraint constraints.txt --editable ".[$(IFS=, && echo "${extras[*]}")]"
     # pip would compile on one core, and also the large parts that we never import. Some files are for a newer Python.
-    unused='/(tests|plotly|transformers/models)/'
+    unused='/(tests|mypyc?|plotly|transformers/models)/'
     .venv/bin/python -m compileall -qq -j0 -x "$unused" .venv/lib barometer collector db etl web || true
-    touch "$stamp"
+    touch "${extras[@]/#/.venv/installed-}"
 fi
 
 if [ -z "${BAROMETER_BROWSER:-}" ] && [ ! -e .venv/installed-browser ] &&
