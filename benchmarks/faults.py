@@ -41,7 +41,7 @@ def wait_until(condition: Callable[[], object], seconds: float, what: str) -> No
     while not condition():
         if time.monotonic() > deadline:
             raise TimeoutError(f"still waiting for {what}")
-        time.sleep(0.05)
+        time.sleep(0.2)
 
 
 class Trial:
@@ -74,7 +74,7 @@ class Trial:
             return run(conn, query, **values).scalar()
 
     def observe(self, over: threading.Event) -> None:
-        while not over.wait(0.1):
+        while not over.wait(0.3):
             self.half_published += self.ask(HALF_PUBLISHED) or 0
             for process in list(self.processes.values()):
                 with suppress(psutil.Error):

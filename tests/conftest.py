@@ -9,9 +9,11 @@ import tempfile
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 from pathlib import Path
 
 import pytest
+import typer.main
 from hypothesis import HealthCheck, settings
 
 from barometer.cli import main
@@ -32,6 +34,7 @@ from collector.visiting.fetcher import Fetcher
 from db.admin.server import PrivateServer
 from db.connection import connect, run
 from etl.estimate import due_weeks
+from tests.lending import Browsers
 from tests.samples import NOW, SHARED
 
 settings.register_profile(
@@ -42,6 +45,7 @@ REAL_FIRST_WEEK = due_weeks.FIRST_WEEK
 MEMORY_DISK = Path("/dev/shm")
 _numbers = itertools.count()
 gc.set_threshold(100_000)  # as our commands do
+typer.main.get_command = cache(typer.main.get_command)  # or each call would inspect all the commands again
 
 
 @pytest.fixture(autouse=True)
@@ -137,6 +141,7 @@ def service(new_database, monkeypatch, clock):
     """On a database of its own, which the command line uses too."""
     monkeypatch.setenv("BAROMETER_DATABASE_URL", new_database())
     monkeypatch.setattr("barometer.service.SystemClock", lambda: clock)
+    monkeypatch.setattr("barometer.service.connect", cache(connect))  # a new session has to read the catalog again
     return Service()
 
 
@@ -186,9 +191,16 @@ def stand_in():
         yield current, url, browser
 
 
+@pytest.fixture(scope="session")
+def _browsers():
+    with closing(Browsers()) as browsers:
+        yield browsers
+
+
 @pytest.fixture
-def site(stand_in, clock, monkeypatch):
+def site(stand_in, _browsers, clock, monkeypatch):
     current, url, _ = stand_in
+    monkeypatch.setattr("collector.platforms.facebook.browser.Browser", _browsers.lend)
     site = Site(clock)
     current["answer"] = site.answer
     monkeypatch.setenv("BAROMETER_FACEBOOK_URL", url)
