@@ -1,6 +1,9 @@
 """Browsers that stay open from one command to the next. The daemon's tests and the demo's start their own."""
 
-from collector.platforms.facebook.browser import Browser
+from contextlib import suppress
+
+from collector.platforms.facebook.browser import CLOSE_TIMEOUT, Browser
+from collector.visiting.attempt import FetchError
 
 
 class LentBrowser:
@@ -11,7 +14,9 @@ class LentBrowser:
         return getattr(self._browser, name)
 
     def close(self):
-        """It stays open for the next command."""
+        """It stays open for the next command, which must find no cookies, as in a new browser."""
+        with suppress(FetchError):  # then it is closed, or was never started
+            self._browser._run(self._browser.tab.page.context.clear_cookies(), CLOSE_TIMEOUT)
 
 
 class Browsers:
