@@ -142,7 +142,10 @@ def service(new_database, monkeypatch, clock):
     monkeypatch.setenv("BAROMETER_DATABASE_URL", new_database())
     monkeypatch.setattr("barometer.service.SystemClock", lambda: clock)
     monkeypatch.setattr("barometer.service.connect", cache(connect))  # a new session has to read the catalog again
-    return Service()
+    service = Service()
+    yield service
+    if engine := vars(service).get("engine"):
+        engine.dispose()  # or dropping the database waits for its sessions to be ended
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ from etl.run.publishing import rounded
 # For each country, the first week that was computed again.
 Since = Mapping[str, date]
 
+MANY_ROWS = 1000
 SCOPE = "unnest(%(countries)s::text[], %(since)s::date[]) s (country, since)"
 
 
@@ -49,6 +50,9 @@ def replace_changed(
                 INSERT INTO replaced SELECT * FROM old""",
         )
     write_frame(conn, f"results.{table}", new.with_columns(run_id=this.run_id))
+    if new.height > max(stored.height, MANY_ROWS) + gone.height:
+        # Until autovacuum comes, the planner would expect a few rows, and the site's queries take many times as long.
+        run(conn, f"ANALYZE (SKIP_LOCKED) results.{table} ({', '.join(key)})")
     return pl.concat([gone, new.select(key)])
 
 

@@ -182,3 +182,8 @@ def test_a_change_of_source_is_a_break(service, sql):
         store(service, LABOUR, [post(week, start, reactions=1)], covers=(start, start + 7 * DAY), source=name)
     service.run_etl()
     assert sql("SELECT series_break FROM analytics.party_weeks ORDER BY week") == [(False,)] * 3 + [(True,)]
+
+
+def test_a_first_run_leaves_statistics_for_the_sites_queries(service, sql):
+    analysed = sql("SELECT DISTINCT tablename FROM pg_stats WHERE schemaname = 'results' AND attname = 'week'")
+    assert {("estimates",), ("dimension_weeks",)} <= set(analysed)
