@@ -3,10 +3,11 @@
 import pytest
 
 from collector.platforms.facebook import layout
+from collector.simulator import markup
 from collector.simulator.world import SimulatedPage
 from collector.visiting.attempt import Paused
 from collector.visiting.round import collect_round
-from tests.samples import HOUR, LABOUR, NATIONALIST, NOW, page_of, post, simulate, store
+from tests.samples import DAY, HOUR, LABOUR, NATIONALIST, NOW, page_of, post, simulate, store
 
 GAPS = "SELECT reason, starts_at, ends_at FROM analytics.coverage WHERE NOT complete"
 
@@ -111,6 +112,23 @@ def test_two_posts_of_one_second_are_both_found(visitor, site, service, sql):
     simulate(site, service, hours_ago=[4, 3, 3, 2, 1])
     collect(visitor, service)
     assert (sql("SELECT count(*) FROM analytics.posts"), sql(GAPS)) == ([(5,)], [])
+
+
+def test_a_post_that_the_plugin_shows_under_two_links_counts_once(visitor, site, service, sql, monkeypatch):
+    """It could be two posts of one second, so both links are read."""
+    _, twin = simulate(site, service, hours_ago=[5, 4, 3, 2, 1])
+    repeated = twin.posts[1]
+    entry = markup.plugin_entry
+
+    def with_repeat(page, post, now, *more):
+        return entry(page, post, now, *more) + (entry(page, post, now + DAY, *more) if post is repeated else "")
+
+    monkeypatch.setattr(markup, "plugin_entry", with_repeat)
+    collect(visitor, service)
+    assert sql("SELECT count(*) FROM core.sightings WHERE post_id = %(id)s", id=repeated.post_id) == [(2,)]
+    assert (sql("SELECT count(*) FROM analytics.posts"), sql(GAPS)) == ([(5,)], [])
+    service.run_etl()
+    assert sql("SELECT sum(posts), sum(missed) FROM results.party_weeks") == [(5, 0)]
 
 
 @pytest.mark.parametrize("failure", ["login_wall", "blocked", "rate_limited", "unavailable", "unknown_layout"])
