@@ -29,6 +29,7 @@ WHERE p.posts IS DISTINCT FROM c.posts
    OR NOT EXISTS (SELECT FROM analytics.estimates e
                   WHERE (e.country, e.week, e.model) = (c.country, c.week, 'anchored-ideology'))
 """
+IN_A_GAP = "SELECT count(*) FROM core.gaps WHERE page_id = %(page)s AND %(time)s BETWEEN starts_at AND ends_at"
 # The plugin may show one post under two links. They could be two posts, so reading both is right.
 REREAD_TWICE = """
 SELECT coalesce(sum(readings - greatest(links, 1)), 0)::integer FROM (
@@ -141,7 +142,8 @@ def run_trial(faults: Sequence[str], seed: int = 0) -> dict[str, int]:
     """Each figure is a number of things that went wrong."""
     clock = SimulatedClock(datetime(2026, 6, 1, tzinfo=UTC), SPEED)
     with scratch_service(clock) as service:
-        site = simulated_site(service.pages(["AT"]), clock, timedelta(days=5), timedelta(days=120))
+        pages = service.pages(["AT"])
+        site = simulated_site(pages, clock, timedelta(days=5), timedelta(days=120))
         # Deep enough that a day's pause puts no post out of reach: any loss is then our own.
         site.feed_depth = site.plugin_depth = 40
         with serve(site.answer) as url:
@@ -169,13 +171,21 @@ def run_trial(faults: Sequence[str], seed: int = 0) -> dict[str, int]:
                 over.set()
         with suppress(TimeoutError):
             wait_until(lambda: not trial.browsers(), 10, "browsers to exit")
-        published = {post.post_id for page in site.pages for post in page.posts if start <= post.published_at <= end}
+        published = {
+            post.post_id: (page.page_id, post.published_at)
+            for page, twin in zip(pages, site.pages, strict=True)
+            for post in twin.posts
+            if start <= post.published_at <= end
+        }
         stored = trial.ask(
             "SELECT array_agg(post_id) FROM analytics.posts WHERE published_at BETWEEN %(a)s AND %(b)s", a=start, b=end
         )
+        missing = [published[post_id] for post_id in published.keys() - set(stored)]
+        in_gaps = sum(bool(trial.ask(IN_A_GAP, page=page_id, time=moment)) for page_id, moment in missing)
         return {
-            "posts lost": len(published - set(stored)),
-            "posts doubled": len(stored) - len(published & set(stored)),
+            "posts lost outside a gap": len(missing) - in_gaps,
+            "posts missed in a recorded gap": in_gaps,
+            "posts doubled": len(stored) - len(published.keys() & set(stored)),
             "posts re-read twice": trial.ask(REREAD_TWICE),
             "half-published results seen": trial.half_published,
             "browsers left behind": len(trial.browsers()),
