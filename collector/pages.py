@@ -75,17 +75,25 @@ def recent_gap_start(conn: Connection, page: Page, retried_for: timedelta) -> da
     """How far back a visit has to reach: to the end of what we know, or across a gap that a recent visit left.
 
     Recent is counted back from the last visit, so that neither downtime nor a pause uses up a gap's retries.
+    A visit that was cut short by a rate limit or a failure was no retry either.
     """
     if not page.known_until:
         return None
     start: datetime | None = run(
         conn,
-        """SELECT min(upper(span)) FROM core.pages, unnest(covered) span
-           WHERE page_id = %(id)s AND upper(span) >= coalesce((
+        """WITH visits AS NOT MATERIALIZED (
                SELECT started_at FROM core.batches JOIN core.intervals USING (batch_id, page_id)
-               WHERE page_id = %(id)s AND started_at <= %(since)s ORDER BY started_at DESC LIMIT 1), %(since)s)""",
+               WHERE page_id = %(id)s AND outcome NOT IN ('failed', 'rate_limited')
+           ), recent AS (
+               SELECT least(%(known_until)s, (SELECT started_at FROM visits ORDER BY started_at DESC LIMIT 1))
+                      - %(retried_for)s AS since
+           )
+           SELECT min(upper(span)) FROM recent, core.pages, unnest(covered) span
+           WHERE page_id = %(id)s AND upper(span) >= coalesce((
+               SELECT started_at FROM visits WHERE started_at <= since ORDER BY started_at DESC LIMIT 1), since)""",
         id=page.page_id,
-        since=page.known_until - retried_for,
+        known_until=page.known_until,
+        retried_for=retried_for,
     ).scalar()
     return start
 

@@ -99,6 +99,21 @@ def test_a_gap_that_two_days_of_visits_did_not_close_costs_no_more(visitor, site
     assert (len(sql(GAPS)), site.requests) == (1, [f"/{LABOUR}"])
 
 
+@pytest.mark.parametrize("limited_visits", [1, 2, 3])
+def test_visits_that_a_rate_limit_cut_short_use_up_no_retries(direct, site, service, sql, clock, limited_visits):
+    page_id, twin = simulate(site, service)
+    site.feed_depth = site.plugin_depth = 40
+    collect(direct, service)
+    for _ in range(limited_visits):
+        twin.publish(clock.now() + hours * HOUR for hours in range(10, 60, 10))
+        clock.advance(hours=60)
+        site.scroll_faults = ["429"]
+        assert direct.visit(page_id)[0].batch.outcome == "rate_limited"
+    clock.advance(hours=25)
+    collect(direct, service)
+    assert (sql("SELECT count(*) FROM analytics.posts"), sql(GAPS)) == ([(len(twin.posts),)], [])
+
+
 def test_an_unresolved_sighting_leaves_a_gap(visitor, site, service, sql):
     page_id, twin = simulate(site, service, hours_ago=[5, 4, 3, 2, 1])
     site.feed_depth = 1
