@@ -39,7 +39,8 @@ def judge(knowledge: Knowledge, reading: Reading) -> Verdict:
         verdict.doubt = "the feed lacks a newer post that we know of"
         return verdict
     if is_top_of_feed:
-        post_times = shown + [post.published_at for post in known]
+        # A sample leaves most posts out, and would make any page seem used to long pauses.
+        post_times = shown + [post.published_at for post in known if not post.is_sample]
         end = _end_of_believed_silence(knowledge, reading, verdict, post_times)
     if reading.reached:
         # Another post of the same second may lie just beyond the last one that we saw.

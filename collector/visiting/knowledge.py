@@ -13,14 +13,15 @@ from db.records import Batch
 # Of a batch named `b`. A new fetch knows all that is stored.
 CAME_EARLIER = "(%(replaces)s IS NULL OR (b.started_at, b.batch_id) < (%(now)s, %(replaces)s))"
 KNOWN_POSTS = f"""
-    SELECT published_at, deleted_at IS NOT NULL FROM core.posts p
+    SELECT published_at, deleted_at IS NOT NULL, sample FROM core.posts p
     WHERE page_id = %(page)s AND (%(replaces)s IS NULL OR EXISTS (
         SELECT FROM core.readings r JOIN core.batches b USING (batch_id)
         WHERE (r.post_id, r.platform) = (p.post_id, p.platform) AND {CAME_EARLIER}))
 """
 KNOWN_SIGHTINGS = f"""
     SELECT s.published_at, EXISTS (
-        SELECT FROM core.posts p WHERE (p.post_id, p.page_id) = (s.post_id, s.page_id) AND deleted_at IS NOT NULL)
+        SELECT FROM core.posts p WHERE (p.post_id, p.page_id) = (s.post_id, s.page_id) AND deleted_at IS NOT NULL),
+        false
     FROM core.sightings s JOIN core.batches b USING (batch_id) WHERE s.page_id = %(page)s AND {CAME_EARLIER}
 """
 
@@ -28,6 +29,7 @@ KNOWN_SIGHTINGS = f"""
 class KnownPost(NamedTuple):
     published_at: datetime
     is_deleted: bool
+    is_sample: bool  # only a sample has it
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from collector.visiting.recording import record
 from collector.visiting.reparse import find_batches, reparse
 from db import writer
 from db.records import Batch, Interval, Post
-from tests.samples import DAY, LABOUR, NOW, page_of
+from tests.samples import DAY, LABOUR, NOW, page_of, write
 
 
 def read(batch, evidence, account_ids=()):
@@ -95,6 +95,13 @@ def test_a_frozen_feed_loses_its_cover_and_a_thaw_restores_what_it_shows(feed):
     feed.visit(21, [20, 19, 18])
     assert feed.covered == [(-3, 0), (19, 21)]
     assert feed.reparse() == 0
+
+
+def test_a_sample_does_not_make_a_page_seem_quiet(feed, cli):
+    rows = [f"{LABOUR},{10**12 + n},{NOW - 10 * n * DAY:%FT%TZ},1" for n in range(1, 21)]
+    cli("import", "posts", write("best.csv", "\n".join(["page,post_id,published_at,reactions", *rows])), "--sample")
+    assert "unlike the page" in feed.visit(8, [0, -1, -2, -3, -4]).doubt
+    assert feed.covered == [(-3, 0)]
 
 
 def test_a_second_route_vouches_for_a_quiet_page_but_not_for_ever(feed):
