@@ -1,6 +1,6 @@
 """What a feed proves, and what it disproves, once it is set beside what we knew of the page."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from collector.visiting.knowledge import Knowledge, KnownPost
 from collector.visiting.order import SECOND, in_order, prove, proven_from
@@ -9,6 +9,7 @@ from collector.visiting.silence import SHORTEST_SILENCE, plausible_silence
 from collector.visiting.verdict import Stretch, Verdict
 
 COUNT_STAYS_FRESH = timedelta(days=2)
+END_OF_TIME = datetime.max.replace(tzinfo=UTC)
 
 
 def judge(knowledge: Knowledge, reading: Reading) -> Verdict:
@@ -25,7 +26,9 @@ def judge(knowledge: Knowledge, reading: Reading) -> Verdict:
         return verdict
 
     end = reading.until or now
-    known = knowledge.posts(min(shown, default=reading.reached or end), max([*shown, end]))
+    # If the clock is behind, the newest posts that we know lie in its future.
+    known_until = max([*shown, end]) if reading.until else END_OF_TIME
+    known = knowledge.posts(min(shown, default=reading.reached or end), known_until)
     verdict.disproved = _stretches_that_hid_posts(knowledge, reading, known)
     undeleted = [post.published_at for post in known if not post.is_deleted]
     reading.reached = proven_from(reading, max(undeleted, default=None))

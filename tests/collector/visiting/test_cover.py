@@ -97,6 +97,13 @@ def test_a_frozen_feed_loses_its_cover_and_a_thaw_restores_what_it_shows(feed):
     assert feed.reparse() == 0
 
 
+def test_a_slow_clock_does_not_make_an_old_post_the_newest(feed):
+    feed.visit(0, [-1, -2, -3, -31])
+    covered = feed.covered
+    assert "lacks a newer post" in feed.visit(-30, [-31]).doubt
+    assert feed.covered == covered
+
+
 def test_a_sample_does_not_make_a_page_seem_quiet(feed, cli):
     rows = [f"{LABOUR},{10**12 + n},{NOW - 10 * n * DAY:%FT%TZ},1" for n in range(1, 21)]
     cli("import", "posts", write("best.csv", "\n".join(["page,post_id,published_at,reactions", *rows])), "--sample")
