@@ -42,8 +42,7 @@ def judge(knowledge: Knowledge, reading: Reading) -> Verdict:
         verdict.doubt = "the feed lacks a newer post that we know of"
         return verdict
     if is_top_of_feed:
-        # A sample leaves most posts out, and would make any page seem used to long pauses.
-        post_times = shown + [post.published_at for post in known if not post.is_sample]
+        post_times = shown + [post.published_at for post in known]
         end = _end_of_believed_silence(knowledge, reading, verdict, post_times)
     if reading.reached:
         # Another post of the same second may lie just beyond the last one that we saw.
@@ -103,7 +102,7 @@ def _end_of_believed_silence(
         if counts[-1] <= counts[0]:
             return now
         verdict.doubt = "the profile counts new posts that the feed does not show"
-    elif _is_plausible(knowledge, newest, plausible_silence(post_times)):
+    elif _is_plausible(knowledge, reading, post_times):
         return now
     else:
         verdict.doubt = f"the feed has shown nothing new since {newest:%Y-%m-%d}, which is unlike the page"
@@ -111,9 +110,14 @@ def _end_of_believed_silence(
     return newest + SECOND
 
 
-def _is_plausible(knowledge: Knowledge, newest_post: datetime, plausible: timedelta) -> bool:
+def _is_plausible(knowledge: Knowledge, reading: Reading, post_times: list[datetime]) -> bool:
     """If a second route shows the same silence, it is believed for twice as long. No longer, as both may be frozen."""
     now = knowledge.fetch.started_at
+    newest_post = max(post_times)
+    if now - newest_post <= SHORTEST_SILENCE:
+        return True
+    # A gap or a sample leaves posts out, and would make any page seem used to long pauses.
+    plausible = plausible_silence(knowledge.whole_pauses(post_times, in_order(reading.order)))
     if now - newest_post <= plausible:
         return True
     if now - newest_post > 2 * plausible:

@@ -1,7 +1,7 @@
 """What we knew of a page when a fetch was made. A fetch that is read again is judged by the same knowledge."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, CursorResult
@@ -13,15 +13,14 @@ from db.records import Batch
 # Of a batch named `b`. A new fetch knows all that is stored.
 CAME_EARLIER = "(%(replaces)s IS NULL OR (b.started_at, b.batch_id) < (%(now)s, %(replaces)s))"
 KNOWN_POSTS = f"""
-    SELECT published_at, deleted_at IS NOT NULL, sample FROM core.posts p
+    SELECT published_at, deleted_at IS NOT NULL FROM core.posts p
     WHERE page_id = %(page)s AND (%(replaces)s IS NULL OR EXISTS (
         SELECT FROM core.readings r JOIN core.batches b USING (batch_id)
         WHERE (r.post_id, r.platform) = (p.post_id, p.platform) AND {CAME_EARLIER}))
 """
 KNOWN_SIGHTINGS = f"""
     SELECT s.published_at, EXISTS (
-        SELECT FROM core.posts p WHERE (p.post_id, p.page_id) = (s.post_id, s.page_id) AND deleted_at IS NOT NULL),
-        false
+        SELECT FROM core.posts p WHERE (p.post_id, p.page_id) = (s.post_id, s.page_id) AND deleted_at IS NOT NULL)
     FROM core.sightings s JOIN core.batches b USING (batch_id) WHERE s.page_id = %(page)s AND {CAME_EARLIER}
 """
 
@@ -29,7 +28,6 @@ KNOWN_SIGHTINGS = f"""
 class KnownPost(NamedTuple):
     published_at: datetime
     is_deleted: bool
-    is_sample: bool  # only a sample has it
 
 
 @dataclass(frozen=True)
@@ -64,6 +62,24 @@ class Knowledge:
                     SELECT FROM core.live_intervals i JOIN core.batches b USING (batch_id)
                     WHERE i.page_id = %(page)s AND basis = 'observed' AND during @> time AND {CAME_EARLIER})""",
             times=times,
+        )
+        return list(rows.scalars())
+
+    def whole_pauses(self, post_times: list[datetime], shown: list[datetime]) -> list[timedelta]:
+        """The pauses between these posts that hide no other: in covered time, or between posts that are `shown`."""
+        times = sorted(set(post_times))
+        rows = self._ask(
+            f"""SELECT later - earlier
+                FROM unnest(%(earlier)s::timestamptz[], %(later)s::timestamptz[]) p (earlier, later)
+                WHERE tstzrange(least(earlier + interval '1 second', later), later) <@ (
+                    SELECT coalesce(range_agg(during), '{{}}') + tstzmultirange(tstzrange(%(first)s, %(last)s))
+                    FROM core.live_intervals i JOIN core.batches b USING (batch_id)
+                    WHERE i.page_id = %(page)s AND {CAME_EARLIER})
+                ORDER BY later""",
+            earlier=times[:-1],
+            later=times[1:],
+            first=min(shown, default=times[0]),
+            last=max(shown, default=times[0]),
         )
         return list(rows.scalars())
 

@@ -104,6 +104,13 @@ def test_a_slow_clock_does_not_make_an_old_post_the_newest(feed):
     assert feed.covered == covered
 
 
+def test_gaps_do_not_make_a_page_seem_quiet_and_real_pauses_do(feed):
+    for day in (-120, -80, -40):
+        feed.visit(day, [day - 0.5])
+    assert "unlike the page" in feed.visit(8, [0, -1, -2]).doubt
+    assert feed.visit(108, [100, 90, 80, 70, 60, 50]).doubt is None
+
+
 def test_a_sample_does_not_make_a_page_seem_quiet(feed, cli):
     rows = [f"{LABOUR},{10**12 + n},{NOW - 10 * n * DAY:%FT%TZ},1" for n in range(1, 21)]
     cli("import", "posts", write("best.csv", "\n".join(["page,post_id,published_at,reactions", *rows])), "--sample")

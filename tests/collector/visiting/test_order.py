@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from collector.visiting.order import prove, proven_from
 from collector.visiting.reading import Reading
-from collector.visiting.silence import plausible_silence
+from collector.visiting.silence import pauses_between, plausible_silence
 from tests.samples import DAY, NOW
 
 
@@ -62,16 +62,16 @@ def test_a_silence_is_plausible_by_the_pages_own_pace():
     def every(days):
         return [NOW - number * days * DAY for number in range(30)]
 
-    assert plausible_silence(every(0.5)) == 3 * DAY
-    assert plausible_silence([*every(7)[:6], NOW - 3000 * DAY]) == 21 * DAY
-    assert plausible_silence(every(90)) == 60 * DAY
-    assert plausible_silence(every(400)[:3]) == 3 * DAY
+    assert plausible_silence(pauses_between(every(0.5))) == 3 * DAY
+    assert plausible_silence(pauses_between([*every(7)[:6], NOW - 3000 * DAY])) == 21 * DAY
+    assert plausible_silence(pauses_between(every(90))) == 60 * DAY
+    assert plausible_silence(pauses_between(every(400)[:3])) == 3 * DAY
 
     rng = random.Random(1)
     times = [NOW]
     doubted = 0
     for _ in range(3000):
         pause = rng.expovariate(1 / 4) * DAY
-        doubted += pause > plausible_silence(times[-21:])
+        doubted += pause > plausible_silence(pauses_between(times[-21:]))
         times.append(times[-1] + pause)
     assert doubted < 3000 * 0.04

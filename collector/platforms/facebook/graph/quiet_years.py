@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from collector.visiting.backfill import Backfill
 from collector.visiting.order import SECOND
-from collector.visiting.silence import plausible_silence
+from collector.visiting.silence import pauses_between, plausible_silence
 from db import writer
 from db.connection import run
 from db.records import Batch, Interval
@@ -21,7 +21,7 @@ def cover_quiet_years(conn: Connection, batch: Batch, state: Backfill) -> None:
     if not times:
         return
     end = min(state.end, state.started_at)
-    if end - max(times) > plausible_silence(times):
+    if end - max(times) > plausible_silence(pauses_between(times)):
         end = max(times) + SECOND  # the answers may be frozen
     while end > state.since:
         start = max(state.since, end - YEAR)
