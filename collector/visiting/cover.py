@@ -102,7 +102,7 @@ def _end_of_believed_silence(
         if counts[-1] <= counts[0]:
             return now
         verdict.doubt = "the profile counts new posts that the feed does not show"
-    elif _is_plausible(knowledge, reading, post_times):
+    elif verdict.silent_since is None or _is_plausible(knowledge, reading, post_times):
         return now
     else:
         verdict.doubt = f"the feed has shown nothing new since {newest:%Y-%m-%d}, which is unlike the page"
@@ -114,8 +114,6 @@ def _is_plausible(knowledge: Knowledge, reading: Reading, post_times: list[datet
     """If a second route shows the same silence, it is believed for twice as long. No longer, as both may be frozen."""
     now = knowledge.fetch.started_at
     newest_post = max(post_times)
-    if now - newest_post <= SHORTEST_SILENCE:
-        return True
     # A gap or a sample leaves posts out, and would make any page seem used to long pauses.
     plausible = plausible_silence(knowledge.whole_pauses(post_times, in_order(reading.order)))
     if now - newest_post <= plausible:
